@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker import linear
 from medkeys.families.mesh.ranker.statistics import LabelStatistics
-from medkeys.families.mesh.ranker.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.training_set import TrainingMatrices
 from medkeys.families.ranking.sample import Sample
 from medkeys.families.ranking.steps import Steps

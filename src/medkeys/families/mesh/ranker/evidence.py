@@ -10,10 +10,10 @@ from scipy import sparse
 from medkeys.arrays.groups import expand_ranges, group_max, row_entries
 from medkeys.arrays.hashing import combine, factorize
 from medkeys.arrays.types import Floats, Hashes, Ints, Mask
+from medkeys.families.mesh.matching.concept_matches import ConceptMatches
+from medkeys.families.mesh.matching.loose_matches import LooseMatches
+from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.ages import age_groups
-from medkeys.families.mesh.ranker.concept_matches import ConceptMatches
-from medkeys.families.mesh.ranker.loose_matches import LooseMatches
-from medkeys.families.mesh.ranker.thesaurus import Thesaurus
 from medkeys.families.ranking.tfidf import TermKind, Terms, word_terms
 from medkeys.text.abbreviations import Definition, find_definitions, with_long_forms
 from medkeys.text.batch import Batch

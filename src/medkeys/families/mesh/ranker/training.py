@@ -11,11 +11,11 @@ from pydantic import Field
 
 from medkeys.arrays.types import Ints
 from medkeys.families.interface import TrainingData
+from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.candidates import CandidateGenerator, HeadingCandidates
 from medkeys.families.mesh.ranker.eras import record_weights
 from medkeys.families.mesh.ranker.qualifiers import QualifierStatistics
 from medkeys.families.mesh.ranker.statistics import LabelStatistics
-from medkeys.families.mesh.ranker.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.training_set import TrainingMatrices, with_metadata_dropout
 from medkeys.families.mesh.ranker.tree_examples import TreeExamples
 from medkeys.families.mesh.ranker.weak_labels import WeakStatistics

@@ -12,11 +12,11 @@ from medkeys.arrays.hashing import Table
 from medkeys.arrays.packed import PackedRows
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Hashes, Ints
+from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.eras import first_years, introduction_years
 from medkeys.families.mesh.ranker.evidence import TextEvidence
 from medkeys.families.mesh.ranker.labels import TrainingLabels
 from medkeys.families.mesh.ranker.match_contexts import MAX_CONTEXTS, MatchOutcomes, all_contexts
-from medkeys.families.mesh.ranker.thesaurus import Thesaurus
 from medkeys.families.ranking.neighbours import NeighbourIndex
 from medkeys.families.ranking.sample import Sample, Shard
 from medkeys.families.ranking.steps import Steps

@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from medkeys.families.mesh.ranker.loose_matches import LooseMatcher
+from medkeys.families.mesh.matching.loose_matches import LooseMatcher
 from medkeys.records import Record
 from medkeys.text.batch import Batch
 from medkeys.text.tokens import tokenize

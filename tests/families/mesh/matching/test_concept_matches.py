@@ -1,6 +1,6 @@
 import pytest
 
-from medkeys.families.mesh.ranker.concept_matches import ConceptMatcher
+from medkeys.families.mesh.matching.concept_matches import ConceptMatcher
 from medkeys.records import Record
 from medkeys.text.batch import Batch
 from medkeys.text.tokens import tokenize

@@ -13,10 +13,10 @@ from medkeys.arrays.groups import indicator_matrix
 from medkeys.arrays.hashing import factorize
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Hashes, Ints
-from medkeys.families.mesh.ranker.concept_matches import ConceptMatcher
-from medkeys.families.mesh.ranker.cues import cue_wordings
-from medkeys.families.mesh.ranker.glossary import abbreviation_wordings
-from medkeys.families.mesh.ranker.loose_matches import LooseMatcher
+from medkeys.families.mesh.matching.concept_matches import ConceptMatcher
+from medkeys.families.mesh.matching.cues import cue_wordings
+from medkeys.families.mesh.matching.glossary import abbreviation_wordings
+from medkeys.families.mesh.matching.loose_matches import LooseMatcher
 from medkeys.records import Record
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokenizer import Tokenizer, tokenize_phrases
