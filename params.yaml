@@ -191,7 +191,7 @@ families:
         encoder_layers: 1
         width: 256
         shortlist: 64
-        epochs: 3
+        epochs: 2
         batch_size: 64
         learning_rate: 0.003
       published:

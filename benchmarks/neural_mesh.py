@@ -2,6 +2,7 @@
 
 Each model is trained once and kept under --out, so a stopped run goes on and a finished one only scores.
 It exits 1 if a family's default misses its target.
+The CPU minutes are too low if MEDKEYS_FEATURE_CACHE is set.
 """
 
 import argparse
@@ -29,7 +30,10 @@ from medkeys.vocabulary.reading import read_vocabulary
 
 logger = logging.getLogger("medkeys.benchmarks")
 
-TARGETS = {"mesh-transformer": 0.47, "mesh-seq2seq": 0.43}
+TARGETS = {"mesh-transformer": 0.57, "mesh-seq2seq": 0.555}
+MOST_CPU_MINUTES = 30
+UNCHANGED = {"max_steps": 1, "learning_rate": 1e-12, "reinforce_steps": 0}  # only the threshold is chosen
+PUBLISHED = {"preset": "published", "epochs": 10}
 
 
 class Run(NamedTuple):
@@ -37,12 +41,15 @@ class Run(NamedTuple):
     settings: dict[str, Any]
     share: float = 1.0  # of the training records
     resumes: str = ""  # the run whose first phase is the same, and need not be repeated
+    starts_from: str = ""  # the run whose model it builds on
 
 
 RUNS = {
     **{family: Run(family, {}) for family in (*TARGETS, "mesh-ranker")},
     "before-reinforce": Run("mesh-seq2seq", {"reinforce_steps": 0}, resumes="mesh-seq2seq"),
     "plain-reinforce": Run("mesh-seq2seq", {"baseline": "none"}, resumes="mesh-seq2seq"),
+    "beam-search": Run("mesh-seq2seq", UNCHANGED | {"beam": 4}, starts_from="mesh-seq2seq"),
+    "mesh-ensemble": Run("mesh-ensemble", {}, starts_from="mesh-transformer"),
     **{
         f"{family}-{name}": Run(family, {}, share)
         for name, share in (("quarter", 0.25), ("half", 0.5))
@@ -50,11 +57,23 @@ RUNS = {
     },
     "embeddings-only": Run("mesh-transformer", {"encoder_layers": 0}),
     "transformer-decoder": Run("mesh-seq2seq", {"architecture": "transformer"}),
-    "published": Run("mesh-seq2seq", {"preset": "published"}),
+    "published": Run("mesh-seq2seq", PUBLISHED),
     "published-before-reinforce": Run(
-        "mesh-seq2seq", {"preset": "published", "reinforce_steps": 0}, resumes="published"
+        "mesh-seq2seq", PUBLISHED | {"reinforce_steps": 0}, resumes="published"
+    ),
+    "published-with-baseline": Run(
+        "mesh-seq2seq", PUBLISHED | {"baseline": "greedy", "samples": 4}, resumes="published"
     ),
 }
+COMPARED = [
+    ("mesh-seq2seq", "before-reinforce"),
+    ("plain-reinforce", "before-reinforce"),
+    ("beam-search", "mesh-seq2seq"),
+    ("transformer-decoder", "mesh-seq2seq"),
+    ("published", "published-before-reinforce"),
+    ("published-with-baseline", "published-before-reinforce"),
+    ("mesh-ensemble", "mesh-ranker"),
+]
 
 
 def records_of(folder: Path, split: str) -> list[Record]:
@@ -65,6 +84,10 @@ def log(metrics: Mapping[str, float], step: int) -> None:
     logger.info(f"Step {step:,}: " + ", ".join(f"{name} {value:.4f}" for name, value in metrics.items()))
 
 
+def cpu_minutes(name: str, out: Path) -> float:
+    return float((out / f"{name}.json").read_text()) / 60
+
+
 def measure(name: str, data: TrainingData, test: list[Record], out: Path) -> Evaluation:
     """Print the run's row of the table."""
     run, model, cost, scored = RUNS[name], out / name, out / f"{name}.json", out / f"{name}.test"
@@ -73,8 +96,14 @@ def measure(name: str, data: TrainingData, test: list[Record], out: Path) -> Eva
         if run.share < 1:
             random.Random(0).shuffle(records)  # the same order each time, so the half holds the quarter
         part = records[: round(run.share * len(records))]
+        start = out / run.starts_from if run.starts_from else None
         checkpoints, began = out / f"{run.resumes or name}.checkpoints", time.process_time()
-        train_model(run.family, run.settings, replace(data, train=part, checkpoints=checkpoints), model)
+        train_model(
+            run.family,
+            run.settings,
+            replace(data, train=part, checkpoints=checkpoints, start_from=start),
+            model,
+        )
         cost.write_text(json.dumps(time.process_time() - began))
     saved = SavedModel.open(model)
     if not (scored / EVALUATION).exists():
@@ -85,19 +114,14 @@ def measure(name: str, data: TrainingData, test: list[Record], out: Path) -> Eva
     print(
         f"| {name} | {saved.manifest.data.records:,} | {saved.manifest.dev_scores['micro_f1']:.3f} "
         f"| {evaluation.main.value:.3f} | {low:.3f} to {high:.3f} | {uncut} "
-        f"| {json.loads(cost.read_text()) / 60:.1f} | {evaluation.speed:.0f} |",
+        f"| {cpu_minutes(name, out):.1f} | {evaluation.speed:.0f} |",
         flush=True,
     )
     return evaluation
 
 
 def print_gains(evaluations: Mapping[str, Evaluation]) -> None:
-    pairs = [
-        ("mesh-seq2seq", "before-reinforce"),
-        ("plain-reinforce", "before-reinforce"),
-        ("published", "published-before-reinforce"),
-    ]
-    for after, before in (pair for pair in pairs if evaluations.keys() >= set(pair)):
+    for after, before in (pair for pair in COMPARED if evaluations.keys() >= set(pair)):
         gain = paired_test(evaluations[after].main, evaluations[before].main)
         print(f"\n{after} less {before}: {gain.value:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})")
 
@@ -128,8 +152,10 @@ def main() -> None:
     print_gains(evaluations)
     print_bins(evaluations)
     for family, target in TARGETS.items():
-        if family in evaluations and evaluations[family].main.value < target:
-            sys.exit(f"{family} should reach a micro-F1 of {target}.")
+        if family in evaluations and (
+            evaluations[family].main.value < target or cpu_minutes(family, options.out) > MOST_CPU_MINUTES
+        ):
+            sys.exit(f"{family} should reach a micro-F1 of {target} in {MOST_CPU_MINUTES} CPU minutes.")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ from pathlib import Path
 import pytest
 
 import medkeys
+from medkeys.families.interface import TrainingData
+from medkeys.models.saved import SavedModel
+from medkeys.models.training import train_model
+from tests import invented
 
 HERE = Path(__file__).parent
 
@@ -30,3 +34,16 @@ def test_the_other_families_of_format_1_answer_as_they_did(family, tmp_path):
     scores = {each.text: each.score for each in result.keyphrases}
     scores |= {each.name: each.score for each in result.mesh}
     assert scores == pytest.approx(stored[family], abs=0.001)
+
+
+@pytest.mark.parametrize("family", ["mesh-seq2seq", "mesh-transformer"])
+def test_training_can_start_from_a_neural_mesh_model_of_format_1(family, tmp_path):
+    with tarfile.open(HERE / "format-1-families.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    earlier = SavedModel.open(tmp_path / family)
+    records, dev = invented.records(100), invented.records(30, first=92_000_000)
+    data = TrainingData(records, dev, invented.vocabulary(), start_from=earlier.folder)
+    settings = earlier.manifest.settings | {"max_steps": 3, "learning_rate": 1e-4}
+    manifest = train_model(family, settings, data, tmp_path / "later")
+    assert manifest.dev_scores["micro_f1"] > earlier.manifest.dev_scores["micro_f1"] - 0.1
+    assert SavedModel.open(tmp_path / "later").model.network.reranker.output.weight.any()

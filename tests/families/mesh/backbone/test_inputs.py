@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from medkeys.families.mesh.backbone.inputs import MATCH_FEATURES, BatchTensors, batch_arrays
+from medkeys.families.mesh.backbone.inputs import BatchTensors, batch_arrays
 from medkeys.families.mesh.backbone.inventory import Inventory
 from medkeys.families.mesh.backbone.settings import BackboneSettings
 from medkeys.families.neural.encoders import WordVectorEncoder
@@ -39,12 +39,12 @@ def test_mentions_point_at_the_kept_words_of_each_record(inventory):
         [["zinc"], []],
         [["Zinc", "zinc"], ["high", "pressure", "blood"]],
     ]
-    assert inputs.matches.features.shape == (3, MATCH_FEATURES)
+    assert inputs.features_of(labels).any(-1).tolist() == [[True, False], [True, True]]
 
 
 def test_term_matches_can_be_switched_off(inventory):
     inputs = inputs_of(inventory, invented.record(1), term_matches=False)
-    assert inputs.matches.features.shape == (0, MATCH_FEATURES)
+    assert not len(inputs.matches.features)
     assert not inputs.mentioned(torch.arange(len(inventory))[None]).any()
 
 
@@ -57,3 +57,15 @@ def test_a_text_of_stop_words_keeps_one(inventory):
 def test_a_long_text_is_read_up_to_the_limit(inventory, most, kept):
     inputs = inputs_of(inventory, Record(title="Zinc salts help.", abstract="Rats grew."), max_words=most)
     assert tokenize(inputs.pieces[0].record).words == kept
+
+
+def test_a_stem_is_counted_within_its_own_record(inventory):
+    inputs = inputs_of(inventory, Record(title="Zinc salts", abstract="A salt."), Record(title="Salt"))
+    assert inputs.repeats[inputs.mask].tolist() == [1, 2, 2, 1]
+
+
+def test_only_a_journal_of_the_training_records_has_a_row(inventory):
+    journals = ["Invented J Med", "INVENTED J MED", "Invented Clin Res", "Invented Other", ""]
+    rows = inputs_of(inventory, *(Record(title="Zinc", journal=each) for each in journals)).journals.tolist()
+    assert 0 != rows[0] == rows[1] != rows[2] != 0
+    assert rows[3:] == [0, 0]

@@ -62,6 +62,20 @@ def test_a_descriptor_without_examples_is_found_by_its_entry_term(model):
     assert invented.UNSEEN.ui not in list(candidates(model, about("malaria")))[:4]
 
 
+def test_a_journal_speaks_for_the_headings_that_its_records_have(family):
+    """The texts do not name the heading."""
+    records = [
+        replace(each, mesh=(*each.mesh, Heading(invented.UNSEEN.ui, ""))) if "Clin" in each.journal else each
+        for each in DATA.train
+    ]
+    model = train(family, replace(DATA, train=records, dev=records[:30]))
+    clinical, other = (
+        candidates(model, replace(TEST[0], journal=each)) for each in ("Invented Clin Res", "Invented J Med")
+    )
+    assert clinical[invented.UNSEEN.ui].score > 0.5
+    assert invented.UNSEEN.ui not in {ui for ui, each in other.items() if each.score > 0.5}
+
+
 def test_a_padded_batch_gives_the_answers_of_single_documents(model):
     """Checks on dev run this way, and so does tagging on a GPU."""
     network, documents = model.network, [tokenize(each) for each in (Record(title="Zinc"), *TEST[:5])]

@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from medkeys.families.mesh.backbone.inputs import MATCH_FEATURES, BatchTensors, TermMatches
+from medkeys.families.mesh.backbone.inputs import BatchTensors, TermMatches
 from medkeys.families.mesh.backbone.inventory import Inventory
+from medkeys.families.mesh.backbone.matches import TERM_FEATURES, THESAURUS_FEATURES
 from medkeys.families.mesh.backbone.settings import BackboneSettings
 
 _UNSEEN_COUNT = 0.3
@@ -31,8 +32,9 @@ class EmbeddedWords(NamedTuple):
     """The words of a batch, in the space of the headings."""
 
     vectors: Tensor  # [documents, words, width]
+    whitened: Tensor  # [documents, words, width]: the encoder's part of them
     mask: Tensor  # [documents, words]: false at padding, and at words that were dropped out
-    pooled: Tensor  # [documents, width]: their weighted sum
+    pooled: Tensor  # [documents, width]: their weighted sum, with the journal's vector
 
 
 class WordEmbeddings(nn.Module):
@@ -46,6 +48,7 @@ class WordEmbeddings(nn.Module):
         self.stem_weights = logit_parameter(torch.zeros(stems + 1, 1))
         self.title_vector = nn.Parameter(torch.zeros(settings.width))
         self.title_weight = logit_parameter(torch.tensor(1.0))
+        self.repeat_power = logit_parameter(torch.tensor(0.5), rate_factor=1)  # as in sublinear TF
         self.weight = nn.Linear(settings.width, 1)
         self.dropout, self.word_dropout = settings.dropout, settings.word_dropout
 
@@ -64,19 +67,23 @@ class WordEmbeddings(nn.Module):
         return functional.normalize((encoded - self.centre) @ self.projection, dim=-1)
 
     def forward(self, encoded: list[Tensor], inputs: BatchTensors) -> EmbeddedWords:
-        stems, in_title, mask = inputs.stems, inputs.in_title, inputs.mask
+        stems, in_title, mask, has_journal = inputs.stems, inputs.in_title, inputs.mask, inputs.journals > 0
         if self.training:
             kept = torch.rand(mask.shape, device=mask.device) >= self.word_dropout
             kept[:, 0] |= ~(mask & kept).any(1)
             mask = mask & kept
-        vectors = self.whiten(functional.embedding(inputs.tokens, torch.cat(encoded)))
-        vectors = vectors + functional.embedding(stems, self.stem_vectors)
+            has_journal &= torch.rand(len(mask), device=mask.device) >= self.word_dropout
+        whitened = self.whiten(functional.embedding(inputs.tokens, torch.cat(encoded)))
+        # One look-up for both, since each makes a gradient as large as the table.
+        learnt = functional.embedding(torch.cat([inputs.journals[:, None], stems], 1), self.stem_vectors)
+        journals, vectors = learnt[:, 0] * has_journal[:, None], whitened + learnt[:, 1:]
         vectors = vectors + in_title[..., None] * self.title_vector
         weights = (self.weight(vectors) + functional.embedding(stems, self.stem_weights)).squeeze(-1)
         weights = functional.softplus(weights + in_title * self.title_weight) * mask
         # As in TF-IDF, the weights have unit length, so a long text does not drown its few telling words.
-        pooled = (functional.normalize(weights, dim=1)[:, None] @ vectors).squeeze(1)
-        return EmbeddedWords(vectors, mask, functional.dropout(pooled, self.dropout, self.training))
+        weights = functional.normalize(weights, dim=1) / inputs.repeats**self.repeat_power
+        pooled = (weights[:, None] @ vectors).squeeze(1) + journals
+        return EmbeddedWords(vectors, whitened, mask, functional.dropout(pooled, self.dropout, self.training))
 
 
 class ScoredLabels(NamedTuple):
@@ -100,8 +107,10 @@ class HeadingEmbeddings(nn.Module):
         self.own_trusts = logit_parameter(torch.zeros(learnt))  # its bias when one of its terms matches
         self.scale, self.offset = logit_parameter(torch.tensor(2.0)), logit_parameter(torch.tensor(-1.0))
         self.match = nn.Sequential(
-            nn.Linear(MATCH_FEATURES + 1 + width, _MATCH_HIDDEN), nn.GELU(), nn.Linear(_MATCH_HIDDEN, 1)
+            nn.Linear(TERM_FEATURES + 1 + width, _MATCH_HIDDEN), nn.GELU(), nn.Linear(_MATCH_HIDDEN, 1)
         )
+        # More inputs to the first layer of `match`, apart because a model of format 1 lacks them.
+        self.thesaurus_match = nn.Linear(THESAURUS_FEATURES, _MATCH_HIDDEN, bias=False)
 
     def vectors(self, labels: Tensor) -> Tensor:
         """[..., width]: the vector of each label."""
@@ -110,6 +119,14 @@ class HeadingEmbeddings(nn.Module):
     def biases(self) -> Tensor:
         """[labels]: each one's logit before the text is read."""
         return self._prior(self.counts) + self._pad_to_all_labels(self.own_biases) + self.offset
+
+    def priors(self, rows: Tensor, labels: Tensor, targets: Tensor | None) -> Tensor:
+        """The logit of each label's frequency, for the document in `rows` beside it."""
+        counts = self.counts[labels]
+        if targets is not None:
+            # A record must not count itself, or an unseen heading would never have been right.
+            counts = (counts - targets[rows, labels].float()).clamp(min=0)
+        return self._prior(counts)
 
     def shortlist(
         self, pooled: Tensor, matches: TermMatches, size: int, targets: Tensor | None
@@ -125,13 +142,11 @@ class HeadingEmbeddings(nn.Module):
         logits = self.biases() + pooled @ self.name_vectors.T
         logits = logits + self._pad_to_all_labels(pooled @ self.own_vectors.T)
         rows, labels, features = matches
-        counts = self.counts[labels]
-        if targets is not None:
-            # A record must not count itself, or an unseen heading would never have been right.
-            counts = (counts - targets[rows, labels].float()).clamp(min=0)
-        prior = self._prior(counts)
-        features = torch.cat([features, prior[:, None] / 4 + 2, self.name_vectors[labels]], 1)
-        gains = self.match(features).squeeze(1) + _rows_or_zeros(self.own_trusts[:, None], labels).squeeze(1)
+        of_terms, of_thesaurus = features[:, :TERM_FEATURES], features[:, TERM_FEATURES:]
+        prior = self.priors(rows, labels, targets)
+        hidden = self.match[0](torch.cat([of_terms, prior[:, None] / 4 + 2, self.name_vectors[labels]], 1))
+        gains = self.match[1:](hidden + self.thesaurus_match(of_thesaurus)).squeeze(1)
+        gains = gains + _rows_or_zeros(self.own_trusts[:, None], labels).squeeze(1)
         gains = gains + _PRIOR_AFTER_MATCH * prior - self._prior(self.counts[labels])
         return logits.index_put((rows, labels), gains.to(logits), accumulate=True)
 

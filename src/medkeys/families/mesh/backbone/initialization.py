@@ -49,7 +49,8 @@ def warm_start(
         for name, tensor in tensors.items()
         if name.startswith(prefix)
     }
-    load_network(network, tensors | moved | {"headings.counts": network.headings.counts})
+    counts = {"headings.counts": network.headings.counts}
+    load_network(network, network.added_tensors() | tensors | moved | counts)
     names = {ui: earlier.names[label] for ui, label in earlier_labels.items()}
     _encode_names(network, vocabulary, [each.ui for each in vocabulary if names.get(each.ui) != each.name])
 

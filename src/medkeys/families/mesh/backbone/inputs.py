@@ -8,29 +8,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medkeys.arrays.groups import expand_ranges, group_max
-from medkeys.arrays.hashing import factorize
-from medkeys.arrays.types import Array, Floats, Ints, Mask
-from medkeys.families.mesh.backbone.inventory import Inventory
+from medkeys.arrays.groups import expand_ranges
+from medkeys.arrays.hashing import combine, factorize
+from medkeys.arrays.types import Array, Ints, Mask
+from medkeys.families.mesh.backbone.inventory import Inventory, journal_key
+from medkeys.families.mesh.backbone.matches import MatchFeatures, match_features
 from medkeys.families.mesh.backbone.settings import BackboneSettings
 from medkeys.families.neural.encoders import Encoder, Pieces
 from medkeys.text.batch import Batch
-from medkeys.text.terms import Matches
 from medkeys.text.tokens import Document, Shape, tokenize
-
-MATCH_FEATURES = 8
 
 
 class TermMatches(NamedTuple):
-    """One entry for each document and heading with a term in its text."""
+    """`MatchFeatures` as tensors."""
 
     rows: Tensor  # [entries]
     labels: Tensor  # [entries]
-    features: Tensor  # [entries, MATCH_FEATURES]
+    features: Tensor  # [entries, features]
 
 
 class BatchArrays(NamedTuple):
-    """A batch as a loader's worker prepares it. `mask` to `stems` are [documents, kept words]."""
+    """A batch as a loader's worker prepares it. `mask` to `repeats` are [documents, kept words]."""
 
     pieces: list[Pieces]
     mask: Mask
@@ -38,7 +36,9 @@ class BatchArrays(NamedTuple):
     positions: Ints  # places in the document
     in_title: Mask
     stems: Ints  # 0 is an unknown stem
-    matches: tuple[Ints, Ints, Floats]  # the fields of `TermMatches`
+    repeats: Ints  # how often the document has that stem
+    journals: Ints  # [documents]: each one's row among the stems
+    matches: MatchFeatures
     mentions: Ints  # [3, kept words of matching terms]: each one's document, label and place among the kept
     targets: Ints  # [2, gold headings]: each one's document and label
 
@@ -63,6 +63,8 @@ def batch_arrays(
     covered, match_of_word = covered[kept[covered]], match_of_word[kept[covered]]
     rows = batch.owners[covered]
     columns = kept.cumsum()[covered] - 1 - (lengths.cumsum() - lengths)[rows]
+    occurrences = factorize(combine(batch.stems, batch.owners))[0]
+    journals = np.array([journal_key(document.record) for document in documents], np.int64)
     targets = [
         (row, inventory.labels[heading.ui])
         for row, document in enumerate(documents)
@@ -76,7 +78,9 @@ def batch_arrays(
         positions=batch.positions[tokens],
         in_title=batch.in_title[tokens],
         stems=inventory.stems.rows(batch.stems[tokens]) + 1,
-        matches=_match_features(batch, matches, len(inventory)),
+        repeats=np.bincount(occurrences)[occurrences[tokens]],
+        journals=inventory.stems.rows(journals) + 1,
+        matches=match_features(batch, matches, inventory),
         mentions=np.stack([rows, matches.descriptors[match_of_word], columns]),
         targets=np.array(targets, np.int64).reshape(-1, 2).T,
     )
@@ -92,6 +96,7 @@ class BatchTensors:
         self.pieces, self.positions = arrays.pieces, arrays.positions
         self.mask, self.tokens = tensor(arrays.mask), tensor(arrays.tokens)
         self.in_title, self.stems = tensor(arrays.in_title), tensor(arrays.stems)
+        self.repeats, self.journals = tensor(arrays.repeats), tensor(arrays.journals)
         self.matches = TermMatches(*map(tensor, arrays.matches))
         self._mentions, self._targets, self._labels = tensor(arrays.mentions), tensor(arrays.targets), labels
 
@@ -100,6 +105,14 @@ class BatchTensors:
         targets = self.mask.new_zeros(len(self.mask), self._labels)
         targets[self._targets.unbind()] = True
         return targets
+
+    def features_of(self, labels: Tensor) -> Tensor:
+        """[documents, headings, features]: the matches of each document's `labels`, or zeros."""
+        rows, wanted, features = self.matches
+        entries, slots = (labels[rows] == wanted[:, None]).nonzero().unbind(1)
+        found = features.new_zeros(*labels.shape, features.shape[1])
+        found[rows[entries], slots] = features[entries]
+        return found
 
     def mentioned(self, labels: Tensor) -> Tensor:
         """[documents, headings, words]: where the terms of each document's `labels` stand."""
@@ -117,18 +130,3 @@ def _truncated(document: Document, max_words: int) -> Document:
     if last.field == "title":
         return tokenize(replace(record, title=record.title[: last.end], abstract=""))
     return tokenize(replace(record, abstract=record.abstract[: last.end]))
-
-
-def _match_features(batch: Batch, matches: Matches, labels: int) -> tuple[Ints, Ints, Floats]:
-    """The fields of `TermMatches`."""
-    rows, sizes = batch.owners[matches.first], matches.stop - matches.first
-    covered, match_of_word = expand_ranges(matches.first, sizes)
-    longest = group_max(covered, sizes[match_of_word], len(batch.stems))
-    # "blood" is not the longest match in "blood pressure".
-    is_longest = group_max(match_of_word, longest[covered], len(sizes)) == sizes
-    in_title, earliness = batch.in_title[matches.first], 1 / (1 + batch.positions[matches.first] / 30)
-    pairs, firsts = factorize(rows * labels + matches.descriptors)
-    measures = in_title, in_title & is_longest, matches.is_name, matches.is_exact, np.log(sizes), earliness
-    features = [group_max(pairs, measure, len(firsts)) for measure in measures]
-    features += [np.log1p(np.bincount(pairs, weights, len(firsts))) for weights in (None, is_longest)]
-    return rows[firsts], matches.descriptors[firsts], np.column_stack(features).astype(np.float32)

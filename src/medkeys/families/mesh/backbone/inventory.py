@@ -1,8 +1,9 @@
 """The headings and stems that a network has rows for. A label is a heading's place in falling frequency."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,15 +12,22 @@ import numpy as np
 from medkeys.arrays.hashing import KeyIndex
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Ints
+from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.records import Record
 from medkeys.system.progress import track
 from medkeys.text.terms import TermMatcher
-from medkeys.text.tokens import tokenize
+from medkeys.text.tokens import stable_hash, tokenize
 from medkeys.vocabulary.descriptors import Vocabulary
 
 # A rarer heading or stem gets no weights of its own, so training meets the case of an unseen one.
 _MIN_RECORDS = 2
 _MAX_COUNTED = 3_000_000
+_THESAURUS_RECORDS = 30_000
+
+
+def journal_key(record: Record) -> int:
+    """The record's journal as a stem that no word has. That of a missing journal is never counted."""
+    return stable_hash(f"journal {record.journal.casefold()}")
 
 
 @dataclass(frozen=True)
@@ -31,9 +39,10 @@ class Inventory(Stored):
     counts: Ints  # [labels]: the training records that had each heading
     records: int
     matcher: TermMatcher
-    stems: KeyIndex
+    stems: KeyIndex  # and journals
+    thesaurus: Thesaurus | None = None
 
-    FILES = file_names("uis", "names", "counts", "records", "matcher", "stems")
+    FILES = file_names("uis", "names", "counts", "records", "matcher", "stems", "thesaurus")
 
     @classmethod
     def count(
@@ -45,6 +54,8 @@ class Inventory(Stored):
             total += 1
             headings.update(heading.ui for heading in record.mesh)
             stems.update(np.unique(tokenize(record).stems).tolist())
+            if record.journal:
+                stems[journal_key(record)] += 1
             if len(stems) > _MAX_COUNTED:
                 stems = Counter(dict(stems.most_common(_MAX_COUNTED // 2)))
         if earlier:
@@ -64,6 +75,11 @@ class Inventory(Stored):
             stems=KeyIndex(np.array(kept, np.int64)),
         )
 
+    def with_thesaurus(self, records: Iterable[Record], vocabulary: Vocabulary) -> Self:
+        """The inventory with a thesaurus, which learns words and abbreviations from the first records."""
+        texts = list(itertools.islice(records, _THESAURUS_RECORDS))
+        return replace(self, thesaurus=Thesaurus.build(vocabulary, texts))
+
     def __len__(self) -> int:
         return len(self.uis)
 
@@ -71,6 +87,11 @@ class Inventory(Stored):
     def labels(self) -> dict[str, int]:
         """The label of each UI."""
         return {ui: label for label, ui in enumerate(self.uis)}
+
+    @cached_property
+    def thesaurus_labels(self) -> Ints:
+        """Our label for each of the thesaurus's, which keeps the vocabulary's order."""
+        return np.array([self.labels[ui] for ui in self.thesaurus.uis] if self.thesaurus else [], np.int64)
 
     @property
     def learnt(self) -> int:

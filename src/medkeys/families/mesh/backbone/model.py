@@ -48,6 +48,8 @@ class BackboneModel(Model[SettingsT, PredictedHeading]):
         earlier = Inventory.restore(saved / _INVENTORY) if saved else None
         encoder = weights.open_encoder(settings, data, saved)
         inventory = Inventory.count(data.train, data.vocabulary, settings.max_stems, earlier)
+        if settings.term_matches:
+            inventory = inventory.with_thesaurus(data.train, data.vocabulary)
         network = cls.network_type(encoder, inventory, settings).to(encoder.device)
         if saved and earlier:
             warm_start(network, weights.saved_tensors(saved), earlier, data.vocabulary)
@@ -85,7 +87,8 @@ class BackboneModel(Model[SettingsT, PredictedHeading]):
         network = cls.network_type(
             weights.load_encoder(folder), Inventory.restore(folder / _INVENTORY), settings
         )
-        weights.load_network(network, weights.saved_tensors(folder))
+        zeros = {name: torch.zeros_like(each) for name, each in network.added_tensors().items()}
+        weights.load_network(network, zeros | weights.saved_tensors(folder))
         return cls(network.to(device_named(device)).eval())
 
 

@@ -4,14 +4,24 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
+import torch
 from torch import Tensor, nn
 
-from medkeys.families.mesh.backbone.embeddings import EmbeddedWords, HeadingEmbeddings, WordEmbeddings
+from medkeys.families.mesh.backbone.embeddings import (
+    EmbeddedWords,
+    HeadingEmbeddings,
+    ScoredLabels,
+    WordEmbeddings,
+)
 from medkeys.families.mesh.backbone.inputs import BatchArrays, BatchTensors, batch_arrays
 from medkeys.families.mesh.backbone.inventory import Inventory
+from medkeys.families.mesh.backbone.reranker import Reranker
 from medkeys.families.mesh.backbone.settings import BackboneSettings
 from medkeys.families.neural.encoders import Encoder
 from medkeys.text.tokens import Document
+
+# The tensors that a model of format 1 lacks. Where they are zero, it answers as it did.
+_ADDED_TENSORS = ("words.repeat_power", "headings.thesaurus_match.", "reranker.")
 
 SettingsT = TypeVar("SettingsT", bound=BackboneSettings)
 
@@ -32,6 +42,7 @@ class Backbone(nn.Module, ABC, Generic[SettingsT]):
         self.encoder, self.inventory, self.settings = encoder, inventory, settings
         self.words = WordEmbeddings(encoder.width, len(inventory.stems.keys), settings)
         self.headings = HeadingEmbeddings(inventory, settings.width)
+        self.reranker = Reranker(settings.width)
 
     def prepare(self, documents: Sequence[Document]) -> BatchArrays:
         """The documents as arrays, which takes no weights and no device."""
@@ -49,6 +60,22 @@ class Backbone(nn.Module, ABC, Generic[SettingsT]):
         """Run the encoder, and bring its vectors into the space of the headings."""
         words: EmbeddedWords = self.words(self.encoder.encode(inputs.pieces), inputs)
         return words
+
+    def shortlist(
+        self, inputs: BatchTensors, words: EmbeddedWords, size: int, targets: Tensor | None
+    ) -> ScoredLabels:
+        """The `size` likeliest headings, reranked. The loss is that of their first logits."""
+        first = self.headings.shortlist(words.pooled, inputs.matches, size, targets)
+        rows = torch.arange(len(first.labels), device=first.labels.device)[:, None]
+        names = self.headings.name_vectors[first.labels]
+        corrections = self.reranker(
+            inputs, words, first, names, self.headings.priors(rows, first.labels, targets)
+        )
+        return first._replace(logits=first.logits + corrections)
+
+    def added_tensors(self) -> dict[str, Tensor]:
+        """The tensors that a saved model may lack, by name."""
+        return {name: each for name, each in self.state_dict().items() if name.startswith(_ADDED_TENSORS)}
 
     @abstractmethod
     def predict(self, inputs: BatchTensors) -> list[PredictedLabels]:

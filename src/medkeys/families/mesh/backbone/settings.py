@@ -17,6 +17,6 @@ class BackboneSettings(NeuralSettings):
     dropout: float = Field(0.2, ge=0, lt=1)
     word_dropout: float = Field(0.2, ge=0, lt=1)
 
-    epochs: PositiveInt = 3
+    epochs: PositiveInt = 2
     batch_size: PositiveInt = 64
     learning_rate: PositiveFloat = 3e-3

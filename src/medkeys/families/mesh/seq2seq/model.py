@@ -53,7 +53,7 @@ class Seq2seq(Backbone[Seq2seqSettings]):
     ) -> tuple[ScoredLabels, Tensor]:
         """The headings that may be emitted, and their vectors. As published, they are all that were seen."""
         if size := self.settings.shortlist:
-            shortlist = self.headings.shortlist(words.pooled, inputs.matches, size, targets)
+            shortlist = self.shortlist(inputs, words, size, targets)
             return shortlist, self.headings.vectors(shortlist.labels)
         seen = self.headings.counts.nonzero().squeeze(1)
         labels, biases = (each.expand(len(words.mask), -1) for each in (seen, self.headings.biases()[seen]))

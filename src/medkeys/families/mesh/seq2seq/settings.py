@@ -33,7 +33,6 @@ class Seq2seqSettings(BackboneSettings):
 
     preset: Literal["default", "published"] = "default"  # where the settings that are not given come from
     encoder_layers: NonNegativeInt | None = 0
-    epochs: PositiveInt = 2
 
     architecture: Literal["lstm", "transformer"] = "lstm"
     heads: PositiveInt = 4  # of the Transformer

@@ -55,14 +55,14 @@ class LabelAttention(Backbone[TransformerSettings]):
     def loss(self, inputs: BatchTensors) -> Tensor:
         """Binary cross-entropy of the shortlist's logits, plus that of the corrected ones."""
         words, targets = self.embed(inputs), inputs.targets()
-        shortlist = self.headings.shortlist(words.pooled, inputs.matches, self.settings.shortlist, targets)
+        shortlist = self.shortlist(inputs, words, self.settings.shortlist, targets)
         corrections, _ = self._attend(inputs, words, shortlist.labels)
         corrected = multilabel_loss(shortlist.logits + corrections, targets.gather(1, shortlist.labels))
         return shortlist.loss + corrected
 
     def predict(self, inputs: BatchTensors) -> list[PredictedLabels]:
         words = self.embed(inputs)
-        shortlist = self.headings.shortlist(words.pooled, inputs.matches, self.settings.shortlist, None)
+        shortlist = self.shortlist(inputs, words, self.settings.shortlist, None)
         corrections, attention = self._attend(inputs, words, shortlist.labels)
         scores = (shortlist.logits + corrections).sigmoid()
         return list(map(PredictedLabels, shortlist.labels, scores, attention))
