@@ -40,6 +40,9 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "published": PUBLISHED,
     "published without clusters and redundancy": UNCLUSTERED,
     "default": {},
+    "published, centred": PUBLISHED | {"centre": True},
+    "published, centred, without clusters and redundancy": UNCLUSTERED | {"centre": True},
+    "published, clustering the vectors": PUBLISHED | {"clusters": True},
     "published without clusters": PUBLISHED | {"clusters": False},
     "published without redundancy": PUBLISHED | {"redundancy": None},
     "no entities": PUBLISHED | {"mesh_terms": False, "abbreviations": False, "quality": False},
@@ -47,7 +50,8 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "with chunks": PUBLISHED | {"quality": False},
     "default without the prior": {"prior": False},
 }
-MAIN_VARIANTS = 3  # these are run again with the pipeline and the encoder
+MAIN_VARIANTS = 4  # these are run again with the pipeline
+ENCODER_VARIANTS = 2
 
 
 def with_pipeline(model: NamedKeys, name: str) -> NamedKeys:
@@ -127,7 +131,7 @@ def main() -> None:
     if options.pipeline:
         rows(with_pipeline(model, options.pipeline), ", with the pipeline", MAIN_VARIANTS)
     if options.encoder:
-        rows(with_encoder(model, options.encoder, records), ", with the encoder", MAIN_VARIANTS - 1)
+        rows(with_encoder(model, options.encoder, records), ", with the encoder", ENCODER_VARIANTS)
     if scores["default"].value < LEAST_F1_AT_10 or speeds["default"] < LEAST_PER_SECOND:
         sys.exit(f"The default should reach F1@10 {LEAST_F1_AT_10} and {LEAST_PER_SECOND} records a second.")
 

@@ -3,6 +3,7 @@
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -15,6 +16,7 @@ from medkeys.system.files import whole_file
 from medkeys.text.tokens import split_words
 
 _MAX_LINE = 1 << 20  # bytes; a file that is not vectors may have no line ends at all
+_CENTRE_TERMS = 10_000
 
 
 def term_for(words: Iterable[str]) -> str:
@@ -40,6 +42,11 @@ class WordVectors:
             return np.asarray(self.matrix[self.rows[term]])
         known = [self.matrix[self.rows[word]] for word in term.split("_") if word in self.rows]
         return np.asarray(sum(known) / len(known)) if known else np.zeros_like(self.matrix[0])
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The mean vector of the commonest terms, which come first."""
+        return np.asarray(self.matrix[:_CENTRE_TERMS].mean(0))
 
     def write(self, path: Path) -> None:
         """Write word2vec's binary format. gensim would omit its line ends, and so change models' versions."""

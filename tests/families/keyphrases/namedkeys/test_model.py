@@ -1,10 +1,12 @@
 from dataclasses import replace
 from math import hypot, log
 
+import numpy as np
 import pytest
 
 import medkeys
 from medkeys.families.interface import TrainingData
+from medkeys.families.keyphrases.namedkeys import model as namedkeys_model
 from medkeys.families.keyphrases.namedkeys.model import MAX_RANKED, NamedKeys
 from medkeys.families.keyphrases.namedkeys.settings import NamedKeysSettings
 from medkeys.models.metrics.headline import headline_scores
@@ -55,6 +57,26 @@ WHEEZE = 0.6 * ASTHMA + 0.8 * ZINC
 def test_similarity_is_to_the_idf_weighted_entities(small):
     found = scores(small(**PLAIN, quality=False), "Asthma, zinc, wheeze")
     assert found == shares_of_best({"Asthma": ASTHMA, "zinc": ZINC, "wheeze": WHEEZE})
+
+
+def test_centring_takes_out_what_all_vectors_share(small):
+    """Less their mean of (4/3, 5/3), the vectors of asthma and wheeze point away from each other."""
+    plain, centred = (
+        scores(small(**PLAIN, quality=False, centre=centre), "Asthma, wheeze, unheard")
+        for centre in (False, True)
+    )
+    assert plain == shares_of_best({"Asthma": 1, "wheeze": 0.6, "unheard": 0})
+    assert centred == {"Asthma": 1, "wheeze": 0, "unheard": 0}
+
+
+def test_clusters_are_of_unit_vectors_or_of_their_cosines(small, monkeypatch):
+    clustered = []
+    monkeypatch.setattr(
+        namedkeys_model, "cluster", lambda points, _: clustered.append(points) or np.arange(2)
+    )
+    for clusters in True, "similarities":
+        scores(small(**PLAIN, clusters=clusters), "Asthma, wheeze")
+    np.testing.assert_allclose(clustered, [[[1, 0], [0.6, 0.8]], [[1, 0.6], [0.6, 1]]])
 
 
 def test_without_entities_all_candidates_stand_for_the_record(small):

@@ -89,6 +89,8 @@ class NamedKeys(Model[NamedKeysSettings, Keyphrase]):
         vectors = np.array(
             [self.vectors.of(document.words[first:stop]) for first, stop in token_ranges], float
         )
+        if self.settings.centre:
+            vectors -= self.vectors.centre * vectors.any(1, keepdims=True)  # an unknown phrase stays zeros
         weights, closeness = self._weigh(phrases, candidates, vectors)
         kept = np.argsort(-weights, kind="stable")[:MAX_RANKED]
         ranked = candidates.phrases[kept]
@@ -140,7 +142,8 @@ class NamedKeys(Model[NamedKeysSettings, Keyphrase]):
             scores = equations.pagerank(weights, similarities, edges, settings.damping)
         redundant = similarities >= (settings.redundancy or np.inf)
         if settings.clusters:
-            return select_across_clusters(cluster(vectors, settings.seed), closeness, scores, redundant)
+            points = similarities if settings.clusters == "similarities" else equations.unit(vectors)
+            return select_across_clusters(cluster(points, settings.seed), closeness, scores, redundant)
         return select_best(scores, redundant)
 
     def save(self, folder: Path) -> None:

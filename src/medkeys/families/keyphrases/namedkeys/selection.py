@@ -6,23 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from medkeys.arrays.types import Floats, Ints, Mask
-from medkeys.families.keyphrases.namedkeys.equations import unit
 
 Selected = tuple[int, float]  # a candidate's index, and its score from 0 to 1
 
 _DAMPING = 0.85
 
 
-def cluster(vectors: Floats, seed: int, max_iterations: int = 200) -> Ints:
+def cluster(points: Floats, seed: int, max_iterations: int = 200) -> Ints:
     """Each candidate's cluster by affinity propagation, or one for all where that does not converge.
 
-    The Euclidean distance between unit vectors follows from their cosine, so both of the paper's hold.
+    The paper names both cosines and Euclidean affinity. So `points` is either each candidate's cosines with
+    all the others, or its unit vector, whose distances follow from those cosines.
     """
     from sklearn.cluster import AffinityPropagation
 
     model = AffinityPropagation(damping=_DAMPING, max_iter=max_iterations, random_state=seed)
     with warnings.catch_warnings(action="ignore"):
-        labels: Ints = model.fit_predict(unit(vectors))
+        labels: Ints = model.fit_predict(points)
     return labels if model.n_iter_ < max_iterations else np.zeros_like(labels)
 
 

@@ -7,7 +7,13 @@ from pydantic import Field, PositiveInt, ValidationInfo, field_validator, model_
 from medkeys.families.keyphrases.namedkeys.spacy_pipelines import installed_scispacy
 from medkeys.families.vectors.pmcvec import PMCVecSettings
 
-_PUBLISHED = {"chunk_parts": False, "prior": False, "damping": 0.85, "clusters": True, "redundancy": 0.75}
+_PUBLISHED = {
+    "chunk_parts": False,
+    "prior": False,
+    "damping": 0.85,
+    "clusters": "similarities",
+    "redundancy": 0.75,
+}
 
 
 class NamedKeysSettings(PMCVecSettings):
@@ -21,11 +27,12 @@ class NamedKeysSettings(PMCVecSettings):
     chunks: bool = True
     chunk_parts: bool = True  # ours: the shorter runs within a chunk are candidates too
 
+    centre: bool = False  # ours: take from each vector what all have in common
     similarity: bool = True
     quality: bool = True
     prior: bool = True  # ours: see prior.py
     damping: float = Field(0.0, ge=0, lt=1)  # PageRank's β; 0 ranks by the weights alone
-    clusters: bool = False
+    clusters: bool | Literal["similarities"] = False  # true clusters the vectors themselves
     redundancy: float | None = Field(None, gt=0, le=1)  # α: a candidate this like a chosen one is left out
 
     most_vectors: PositiveInt = 1_000_000  # read from a given file, since the model keeps a copy of them
