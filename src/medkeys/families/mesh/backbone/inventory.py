@@ -1,6 +1,5 @@
 """The headings and stems that a network has rows for. A label is a heading's place in falling frequency."""
 
-import itertools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from medkeys.arrays.hashing import KeyIndex
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Ints
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
+from medkeys.families.sampling import StreamSample
 from medkeys.records import Record
 from medkeys.system.progress import track
 from medkeys.text.terms import TermMatcher
@@ -76,8 +76,8 @@ class Inventory(Stored):
         )
 
     def with_thesaurus(self, records: Iterable[Record], vocabulary: Vocabulary) -> Self:
-        """The inventory with a thesaurus, which learns words and abbreviations from the first records."""
-        texts = list(itertools.islice(records, _THESAURUS_RECORDS))
+        """The inventory with a thesaurus. A sample of the records gives that its words and abbreviations."""
+        texts = list(StreamSample.draw(records, sum(1 for _ in records), _THESAURUS_RECORDS, seed=0))
         return replace(self, thesaurus=Thesaurus.build(vocabulary, texts))
 
     def __len__(self) -> int:
