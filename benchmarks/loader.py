@@ -38,6 +38,7 @@ def for_keyphrases(settings: CrfSettings, data: TrainingData) -> Prepare:
 
 def for_mesh(settings: TransformerSettings, data: TrainingData) -> Prepare:
     inventory = Inventory.count(data.train, data.vocabulary, settings.max_stems)
+    inventory = inventory.with_thesaurus(data.train, data.vocabulary)
     network = LabelAttention(open_encoder(settings, data), inventory, settings)
     return lambda records: network.prepare(list(map(tokenize, records)))
 

@@ -61,9 +61,6 @@ RUNS = {
     "published-before-reinforce": Run(
         "mesh-seq2seq", PUBLISHED | {"reinforce_steps": 0}, resumes="published"
     ),
-    "published-with-baseline": Run(
-        "mesh-seq2seq", PUBLISHED | {"baseline": "greedy", "samples": 4}, resumes="published"
-    ),
 }
 COMPARED = [
     ("mesh-seq2seq", "before-reinforce"),
@@ -71,7 +68,6 @@ COMPARED = [
     ("beam-search", "mesh-seq2seq"),
     ("transformer-decoder", "mesh-seq2seq"),
     ("published", "published-before-reinforce"),
-    ("published-with-baseline", "published-before-reinforce"),
     ("mesh-ensemble", "mesh-ranker"),
 ]
 

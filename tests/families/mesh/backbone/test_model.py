@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
 from medkeys.errors import InputError
-from medkeys.families.mesh.backbone.model import evidence_spans
 from medkeys.records import Heading, Record
 from medkeys.text.tokens import tokenize
 from medkeys.vocabulary.descriptors import Descriptor, Vocabulary
@@ -55,6 +53,13 @@ def test_a_wording_that_is_no_entry_term_is_learnt_and_shown_as_the_reason(model
     assert found[MIGRAINE].score > 0.5
     for ui, word in (MIGRAINE, "aura"), (ZINC, "zinc"):
         assert any(tokenize(record).text(span).endswith(word) for span in found[ui].spans)
+
+
+def test_the_reason_for_a_heading_that_the_text_names_is_that_whole_name(model):
+    record = about("high blood pressure")
+    assert {tokenize(record).text(span) for span in candidates(model, record)["D006973"].spans} == {
+        "high blood pressure"
+    }
 
 
 def test_a_descriptor_without_examples_is_found_by_its_entry_term(model):
@@ -129,11 +134,3 @@ def test_mixed_precision_trains(family):
     ]
     for settings in variants if family == "mesh-seq2seq" else [{}]:
         assert ZINC in candidates(train(family, precision="bf16", max_steps=2, **settings), about("asthma"))
-
-
-def test_evidence_joins_neighbours_but_not_across_punctuation_or_fields():
-    document = tokenize(Record(title="Marsh fever", abstract="Quinine, zinc salts and rest."))
-    weights = np.array([1, 0.9, 0.8, 0.7, 0.6, 0.1, 0])
-    spans = evidence_spans(document, np.array([0, 1, 2, 3, 4, 6, 0]), weights)
-    assert [document.text(span) for span in spans] == ["Marsh fever", "Quinine", "zinc salts"]
-    assert evidence_spans(document, np.arange(7), np.zeros(7)) == ()

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from medkeys.arrays.types import Floats, Ints
+from medkeys.arrays.types import Ints
 from medkeys.errors import InputError
 from medkeys.families.interface import Model, TrainingData
+from medkeys.families.mesh.backbone.evidence import attended_spans, naming_spans
 from medkeys.families.mesh.backbone.initialization import cold_start, warm_start
 from medkeys.families.mesh.backbone.inputs import BatchArrays, BatchTensors
 from medkeys.families.mesh.backbone.inventory import Inventory
@@ -20,13 +21,11 @@ from medkeys.families.mesh.backbone.network import Backbone, PredictedLabels, Se
 from medkeys.families.neural import weights
 from medkeys.families.neural.devices import device_named
 from medkeys.families.neural.training import Phase
-from medkeys.records import PredictedHeading, Record, Span
-from medkeys.text.tokens import Document, Gap, tokenize
+from medkeys.records import PredictedHeading, Record
+from medkeys.text.tokens import Document, tokenize
 
 _INVENTORY = "inventory"
 _DEV_BATCH_SIZE = 64
-_MAX_EVIDENCE_WORDS = 6
-_MIN_EVIDENCE_SHARE = 0.4  # of the heaviest word's weight
 
 
 @dataclass(frozen=True)
@@ -73,9 +72,10 @@ class BackboneModel(Model[SettingsT, PredictedHeading]):
     ) -> Iterator[PredictedHeading]:
         labels, scores, evidence = (each.cpu().numpy() for each in predicted)
         inventory = self.network.inventory
+        named = naming_spans(document, inventory.thesaurus) if inventory.thesaurus else {}
         for row in np.argsort(-scores, kind="stable").tolist():
             label, score = labels.item(row), round(scores.item(row), 4)
-            spans = evidence_spans(document, positions, evidence[row])
+            spans = named.get(inventory.uis[label]) or attended_spans(document, positions, evidence[row])
             yield PredictedHeading(inventory.uis[label], inventory.names[label], score, spans=spans)
 
     def save(self, folder: Path) -> None:
@@ -90,22 +90,6 @@ class BackboneModel(Model[SettingsT, PredictedHeading]):
         zeros = {name: torch.zeros_like(each) for name, each in network.added_tensors().items()}
         weights.load_network(network, zeros | weights.saved_tensors(folder))
         return cls(network.to(device_named(device)).eval())
-
-
-def evidence_spans(document: Document, positions: Ints, evidence: Floats) -> tuple[Span, ...]:
-    """The spans of the words with most evidence, in the order of the text. Neighbours make one span.
-
-    `positions` and `evidence` are [kept words]: each one's place in the document, and its weight.
-    """
-    heaviest = np.argsort(-evidence, kind="stable")[:_MAX_EVIDENCE_WORDS]
-    heaviest = heaviest[evidence[heaviest] > _MIN_EVIDENCE_SHARE * evidence.max()]
-    runs: list[list[int]] = []
-    for word in sorted(positions[heaviest].tolist()):
-        if runs and runs[-1][1] == word and document.gaps[word] < Gap.COMMA:
-            runs[-1][1] += 1
-        else:
-            runs.append([word, word + 1])
-    return tuple(document.span(*run) for run in runs)
 
 
 def training_phase(
