@@ -1,1 +1,1 @@
-"""The backbone of `mesh-seq2seq` and `mesh-transformer`: word and heading embeddings, and the shortlist."""
+"""The backbone of `mesh-seq2seq` and `mesh-transformer`: embeddings, the shortlist and its reranker."""
