@@ -15,6 +15,14 @@ from tests import invented
 HERE = Path(__file__).parent
 
 
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("format-1")
+    with tarfile.open(HERE / "format-1-families.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
 def test_the_rankers_of_format_1_answer_as_they_did():
     stored = json.loads((HERE / "format-1.json").read_bytes())
     result = medkeys.load(HERE / "format-1.zip").tag(stored["record"], top=5, absent=True).to_dict()
@@ -26,21 +34,17 @@ def test_the_rankers_of_format_1_answer_as_they_did():
 
 
 @pytest.mark.parametrize("family", ["namedkeys", "centrality-crf", "mesh-seq2seq", "mesh-transformer"])
-def test_the_other_families_of_format_1_answer_as_they_did(family, tmp_path):
-    with tarfile.open(HERE / "format-1-families.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    stored = json.loads((tmp_path / "answers.json").read_bytes())
-    result = medkeys.load(tmp_path / family).tag(stored["record"])
+def test_the_other_families_of_format_1_answer_as_they_did(family, released):
+    stored = json.loads((released / "answers.json").read_bytes())
+    result = medkeys.load(released / family).tag(stored["record"])
     scores = {each.text: each.score for each in result.keyphrases}
     scores |= {each.name: each.score for each in result.mesh}
     assert scores == pytest.approx(stored[family], abs=0.001)
 
 
 @pytest.mark.parametrize("family", ["mesh-seq2seq", "mesh-transformer"])
-def test_training_can_start_from_a_neural_mesh_model_of_format_1(family, tmp_path):
-    with tarfile.open(HERE / "format-1-families.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    earlier = SavedModel.open(tmp_path / family)
+def test_training_can_start_from_a_neural_mesh_model_of_format_1(family, released, tmp_path):
+    earlier = SavedModel.open(released / family)
     records, dev = invented.records(100), invented.records(30, first=92_000_000)
     data = TrainingData(records, dev, invented.vocabulary(), start_from=earlier.folder)
     settings = earlier.manifest.settings | {"max_steps": 3, "learning_rate": 1e-4}

@@ -33,11 +33,16 @@ class StreamSample(Generic[Item]):
         return itertools.compress(self.items, self.is_chosen)
 
 
+def count_records(records: Iterable[Record]) -> int:
+    """The number of records. They are read only if the stream does not know it."""
+    return len(records) if isinstance(records, Sized) else sum(1 for _ in records)
+
+
 def at_most(records: Iterable[Record], max_records: int | None, seed: int) -> Iterable[Record]:
     """The records, or with a notice a sample of them if they are more than the setting `max_records`."""
     if max_records is None:
         return records
-    if (count := len(records) if isinstance(records, Sized) else sum(1 for _ in records)) <= max_records:
+    if (count := count_records(records)) <= max_records:
         return records
     logger.warning(f"Learning from a random {max_records:,} of the {count:,} records, which is `max_records`")
     return Spool(StreamSample.draw(records, count, max_records, seed))  # so no later pass reads them all

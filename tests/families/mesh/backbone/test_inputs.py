@@ -4,6 +4,7 @@ import torch
 
 from medkeys.families.mesh.backbone.inputs import BatchTensors, batch_arrays
 from medkeys.families.mesh.backbone.inventory import Inventory
+from medkeys.families.mesh.backbone.matches import TERM_FEATURES, THESAURUS_FEATURES
 from medkeys.families.mesh.backbone.settings import BackboneSettings
 from medkeys.families.neural.encoders import WordVectorEncoder
 from medkeys.families.vectors.word_vectors import WordVectors
@@ -39,12 +40,13 @@ def test_mentions_point_at_the_kept_words_of_each_record(inventory):
         [["zinc"], []],
         [["Zinc", "zinc"], ["high", "pressure", "blood"]],
     ]
+    assert inputs.matches.features.shape == (3, TERM_FEATURES + THESAURUS_FEATURES)
     assert inputs.features_of(labels).any(-1).tolist() == [[True, False], [True, True]]
 
 
 def test_term_matches_can_be_switched_off(inventory):
     inputs = inputs_of(inventory, invented.record(1), term_matches=False)
-    assert not len(inputs.matches.features)
+    assert inputs.matches.features.shape == (0, TERM_FEATURES + THESAURUS_FEATURES)
     assert not inputs.mentioned(torch.arange(len(inventory))[None]).any()
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from medkeys.arrays.groups import indicator_matrix
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.ranker.context_features import is_best_in_lineage
-from medkeys.families.mesh.ranker.pairs import Pairs
 
 
 def test_of_a_heading_and_its_ancestor_only_the_stronger_is_starred():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from medkeys.arrays.groups import indicator_matrix
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.ranker.eras import EraStatistics, first_years, introduction_years, record_weights
-from medkeys.families.mesh.ranker.pairs import Pairs
 
 YEARS = np.array([1979] * 50 + [2020] * 4)
 

@@ -48,7 +48,7 @@ class WordEmbeddings(nn.Module):
         self.stem_weights = logit_parameter(torch.zeros(stems + 1, 1))
         self.title_vector = nn.Parameter(torch.zeros(settings.width))
         self.title_weight = logit_parameter(torch.tensor(1.0))
-        self.repeat_power = logit_parameter(torch.tensor(0.5), rate_factor=1)  # as in sublinear TF
+        self.repeat_power = nn.Parameter(torch.tensor(0.5))  # as in sublinear TF
         self.weight = nn.Linear(settings.width, 1)
         self.dropout, self.word_dropout = settings.dropout, settings.word_dropout
 

@@ -12,7 +12,7 @@ from medkeys.arrays.hashing import KeyIndex
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Ints
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
-from medkeys.families.sampling import StreamSample
+from medkeys.families.sampling import StreamSample, count_records
 from medkeys.records import Record
 from medkeys.system.progress import track
 from medkeys.text.terms import TermMatcher
@@ -77,7 +77,7 @@ class Inventory(Stored):
 
     def with_thesaurus(self, records: Iterable[Record], vocabulary: Vocabulary) -> Self:
         """The inventory with a thesaurus. A sample of the records gives that its words and abbreviations."""
-        texts = list(StreamSample.draw(records, sum(1 for _ in records), _THESAURUS_RECORDS, seed=0))
+        texts = list(StreamSample.draw(records, count_records(records), _THESAURUS_RECORDS, seed=0))
         return replace(self, thesaurus=Thesaurus.build(vocabulary, texts))
 
     def __len__(self) -> int:

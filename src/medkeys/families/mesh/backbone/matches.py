@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from medkeys.arrays.groups import expand_ranges, group_max, row_entries
-from medkeys.arrays.hashing import factorize, pair_keys, split_pair_keys
-from medkeys.arrays.types import Array, Floats, Ints
+from medkeys.arrays.types import Floats, Ints
 from medkeys.families.mesh.backbone.inventory import Inventory
+from medkeys.families.mesh.matching.pairs import GroupByPair, Pairs
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.text.batch import Batch
 from medkeys.text.terms import Matches
@@ -27,14 +27,18 @@ class MatchFeatures(NamedTuple):
 
 def match_features(batch: Batch, terms: Matches, inventory: Inventory) -> MatchFeatures:
     """The `TERM_FEATURES` of the vocabulary's own `terms`, followed by the `THESAURUS_FEATURES`."""
-    parts = [_term_features(batch, terms)]
+    termed = batch.owners[terms.first], terms.descriptors
     if thesaurus := inventory.thesaurus:
         found = _thesaurus_features(thesaurus.tokenizer.batch(batch.documents), thesaurus)
-        parts.append(found._replace(labels=inventory.thesaurus_labels[found.labels]))
+        named = found.rows, inventory.thesaurus_labels[found.labels]
+        pairs = Pairs.union(termed, named)
+        of_thesaurus = np.zeros((len(pairs), THESAURUS_FEATURES))
+        of_thesaurus[pairs.group(*named).rows] = found.features
     else:
-        none = np.empty(0, np.int64)
-        parts.append(MatchFeatures(none, none, np.empty((0, THESAURUS_FEATURES))))
-    return _side_by_side(parts)
+        pairs = Pairs.union(termed)
+        of_thesaurus = np.zeros((len(pairs), THESAURUS_FEATURES))
+    features = np.column_stack([*_term_features(pairs.group(*termed), batch, terms), of_thesaurus])
+    return MatchFeatures(pairs.owners, pairs.labels, features.astype(np.float32))
 
 
 def _thesaurus_features(batch: Batch, thesaurus: Thesaurus) -> MatchFeatures:
@@ -43,69 +47,37 @@ def _thesaurus_features(batch: Batch, thesaurus: Thesaurus) -> MatchFeatures:
     loose, concepts = thesaurus.loose_matcher.find(batch), thesaurus.concept_matcher.find(batch)
     children, parents = row_entries(thesaurus.parents, terms.descriptors)
     owners, in_title = batch.owners, batch.in_title
-    rarities, closeness = loose.rarities / 10, 1 / (1 + np.maximum(loose.widths, 0))
-    letters = np.log(batch.ends[concepts.stop - 1] - batch.starts[concepts.first]) / 2
-    sources = [terms.origins == source for source in WordingSource]
-    parts = [
-        _term_features(batch, terms),
-        _pooled(owners[terms.first], terms.descriptors, largest=sources, summed=[]),
-        _pooled(
-            owners[terms.first[children]],
-            parents,
-            largest=[in_title[terms.first[children]]],
-            summed=[np.ones(len(parents))],
-        ),
-        _pooled(
-            owners[loose.tokens],
-            loose.labels,
-            largest=[rarities, rarities * in_title[loose.tokens], closeness],
-            summed=[np.ones(len(rarities))],
-        ),
-        _pooled(
-            owners[concepts.first],
-            concepts.labels,
-            largest=[concepts.shares * in_title[concepts.first], letters],
-            summed=[concepts.shares],
-        ),
+    sources = [
+        (owners[terms.first], terms.descriptors),
+        (owners[terms.first[children]], parents),
+        (owners[loose.tokens], loose.labels),
+        (owners[concepts.first], concepts.labels),
     ]
-    return _side_by_side(parts)
+    pairs = Pairs.union(*sources)
+    by_term, by_child, by_loose, by_concept = (pairs.group(*source) for source in sources)
+    rarities, letters = loose.rarities / 10, batch.ends[concepts.stop - 1] - batch.starts[concepts.first]
+    features = [
+        *_term_features(by_term, batch, terms),
+        *(by_term.max(terms.origins == origin) for origin in WordingSource),
+        by_child.max(in_title[terms.first[children]]),
+        np.log1p(by_child.sum()),
+        by_loose.max(rarities),
+        by_loose.max(rarities * in_title[loose.tokens]),
+        by_loose.max(1 / (1 + np.maximum(loose.widths, 0))),
+        np.log1p(by_loose.sum()),
+        by_concept.max(concepts.shares * in_title[concepts.first]),
+        by_concept.max(np.log(letters) / 2),
+        np.log1p(by_concept.sum(concepts.shares)),
+    ]
+    return MatchFeatures(pairs.owners, pairs.labels, np.column_stack(features))
 
 
-def _term_features(batch: Batch, matches: Matches) -> MatchFeatures:
+def _term_features(matched: GroupByPair, batch: Batch, matches: Matches) -> list[Floats]:
     sizes = matches.stop - matches.first
     covered, match_of_word = expand_ranges(matches.first, sizes)
     longest = group_max(covered, sizes[match_of_word], len(batch.stems))
     # "blood" is not the longest match in "blood pressure".
     is_longest = group_max(match_of_word, longest[covered], len(sizes)) == sizes
     in_title, earliness = batch.in_title[matches.first], 1 / (1 + batch.positions[matches.first] / 30)
-    return _pooled(
-        batch.owners[matches.first],
-        matches.descriptors,
-        largest=[
-            in_title,
-            in_title & is_longest,
-            matches.is_name,
-            matches.is_exact,
-            np.log(sizes),
-            earliness,
-        ],
-        summed=[np.ones(len(sizes)), is_longest],
-    )
-
-
-def _pooled(rows: Ints, labels: Ints, largest: list[Array], summed: list[Array]) -> MatchFeatures:
-    """Measures of single matches, as their maximum or the logarithm of their sum for each entry."""
-    entries, firsts = factorize(pair_keys(rows, labels))
-    columns = [group_max(entries, measure, len(firsts)) for measure in largest]
-    columns += [np.log1p(np.bincount(entries, measure, len(firsts))) for measure in summed]
-    return MatchFeatures(rows[firsts], labels[firsts], np.column_stack(columns))
-
-
-def _side_by_side(parts: list[MatchFeatures]) -> MatchFeatures:
-    """The entries of all parts, with zeros for the features of a part that lacks one."""
-    part_keys = [pair_keys(part.rows, part.labels) for part in parts]
-    keys = np.unique(np.concatenate(part_keys))
-    blocks = [np.zeros((len(keys), part.features.shape[1]), np.float32) for part in parts]
-    for block, own_keys, part in zip(blocks, part_keys, parts, strict=True):
-        block[keys.searchsorted(own_keys)] = part.features
-    return MatchFeatures(*split_pair_keys(keys), np.hstack(blocks))
+    measures = in_title, in_title & is_longest, matches.is_name, matches.is_exact, np.log(sizes), earliness
+    return [*map(matched.max, measures), np.log1p(matched.sum()), np.log1p(matched.sum(is_longest))]

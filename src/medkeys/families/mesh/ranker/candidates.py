@@ -9,13 +9,13 @@ from scipy import sparse
 from medkeys.arrays.groups import group_ranks, row_entries
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Ints
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker import features
 from medkeys.families.mesh.ranker.check_tags import check_tag_features
 from medkeys.families.mesh.ranker.context_features import context_features
 from medkeys.families.mesh.ranker.evidence import TextEvidence
 from medkeys.families.mesh.ranker.labels import TrainingLabels
-from medkeys.families.mesh.ranker.pairs import Pairs
 from medkeys.families.mesh.ranker.statistics import LabelStatistics
 from medkeys.families.mesh.ranker.weak_labels import WeakStatistics
 from medkeys.families.ranking.neighbours import NeighbourIndex, Neighbours

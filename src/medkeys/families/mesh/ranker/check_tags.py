@@ -6,9 +6,9 @@ import numpy as np
 
 from medkeys.arrays.hashing import Table
 from medkeys.arrays.types import Floats
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.ranker.ages import AGE_GROUPS
 from medkeys.families.mesh.ranker.evidence import TextEvidence
-from medkeys.families.mesh.ranker.pairs import Pairs
 from medkeys.families.ranking.trees import Features
 from medkeys.text.tokenizer import stem_index, tokenize_phrases
 from medkeys.text.tokens import Shape

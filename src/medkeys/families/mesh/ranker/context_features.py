@@ -6,8 +6,8 @@ from scipy import sparse
 from medkeys.arrays.groups import expand_ranges, group_max, group_ranks, row_entries
 from medkeys.arrays.hashing import factorize, pair_keys
 from medkeys.arrays.types import Floats, Ints, Mask
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.ranker.evidence import TextEvidence
-from medkeys.families.mesh.ranker.pairs import Pairs
 from medkeys.families.mesh.ranker.statistics import LabelStatistics
 from medkeys.families.ranking.trees import Features
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Ints, Mask
-from medkeys.families.mesh.ranker.pairs import Pairs
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.ranking.trees import Features
 
 # NLM numbers descriptors as it adds them. Roughly the first UI of some years; earlier UIs are alphabetical.

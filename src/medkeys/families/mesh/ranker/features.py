@@ -8,6 +8,7 @@ import numpy as np
 from medkeys.arrays.groups import expand_ranges, group_max, row_entries
 from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize, pair_keys
 from medkeys.arrays.types import Floats, Hashes, Ints
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.ranker.evidence import TextEvidence
 from medkeys.families.mesh.ranker.match_contexts import (
     concept_contexts,
@@ -15,7 +16,6 @@ from medkeys.families.mesh.ranker.match_contexts import (
     loose_context,
     term_contexts,
 )
-from medkeys.families.mesh.ranker.pairs import Pairs
 from medkeys.families.mesh.ranker.statistics import LabelStatistics
 from medkeys.families.ranking.neighbours import Neighbours
 from medkeys.families.ranking.trees import Features

@@ -15,11 +15,11 @@ from medkeys.arrays.hashing import Table, combine, factorize
 from medkeys.arrays.packed import PackedRows, Rows
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Array, Floats, Ints
+from medkeys.families.mesh.matching.pairs import Pairs
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.evidence import TextEvidence
 from medkeys.families.mesh.ranker.linear import fit_linear
 from medkeys.families.mesh.ranker.match_contexts import label_keys
-from medkeys.families.mesh.ranker.pairs import Pairs
 from medkeys.families.ranking.products import top_products
 from medkeys.families.ranking.sample import Sample, Shard
 from medkeys.families.ranking.steps import Steps
