@@ -6,7 +6,7 @@ import shutil
 import string
 import tempfile
 
-from medkeys.text.tokens import split_words
+from medkeys.text.splitting import split_words
 from tests import invented
 
 

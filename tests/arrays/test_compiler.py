@@ -10,10 +10,11 @@ from scipy import sparse
 
 import medkeys
 from medkeys.arrays import compiler
-from medkeys.arrays.groups import group_ranks
+from medkeys.arrays.groups import expand_ranges, group_ranks
 from medkeys.arrays.hashing import KeyIndex, factorize
 from medkeys.arrays.packed import PackedRows
 from medkeys.families.ranking.products import chosen_products, top_products
+from medkeys.text.splitting import split_many, split_words
 from tests import invented
 
 keys = st.lists(st.integers(-3, 3) | st.sampled_from([2**16, -(2**63), 2**63 - 1]), max_size=30)
@@ -29,12 +30,28 @@ def both_ways(compute):
 
 @settings(derandomize=True, deadline=None)
 @given(keys, keys)
-def test_hashing_and_ranks_agree_with_their_references(held, wanted):
+def test_hashing_ranks_and_ranges_agree_with_their_references(held, wanted):
     held, wanted = np.array(held, np.int64), np.array(wanted, np.int64)
     groups = np.arange(len(held)) // 7
-    np.testing.assert_equal(
-        *both_ways(lambda: [*factorize(held), KeyIndex(held).rows(wanted), group_ranks(groups, held % 5)])
-    )
+
+    def compute():
+        ranks, ranges = group_ranks(groups, held % 5, 4), expand_ranges(groups, held % 3)
+        return [*factorize(held), KeyIndex(held).rows(wanted), ranks, *ranges]
+
+    np.testing.assert_equal(*both_ways(compute))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.text("aB1 .-_\0\1é\u0301²字𝛼\ud800", max_size=12), max_size=5), st.booleans())
+def test_splitting_agrees_with_its_reference(texts, with_glue):
+    def compute():
+        bounds, starts, ends, words, gaps = split_many(texts, with_glue)
+        inner_gaps = [gap for place, gap in enumerate(gaps.tolist()) if place not in bounds]
+        return bounds, starts.tolist(), ends.tolist(), words.tolist(), inner_gaps
+
+    plain, tuned = both_ways(compute)
+    assert plain == tuned
+    assert tuned[3] == [word for text in texts for word in split_words(text, with_glue)]
 
 
 @pytest.mark.parametrize("stored", [PackedRows.of, sparse.csr_array])

@@ -1,8 +1,10 @@
+import functools
+
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from medkeys.arrays.hashing import KeyIndex, Table, factorize
+from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize, run_keys
 
 keys = st.lists(st.integers(-5, 5) | st.integers(-(2**63), 2**63 - 1), max_size=40)
 
@@ -60,3 +62,15 @@ def test_thinning_drops_most_rare_keys_and_keeps_the_expected_sums():
     assert len(table) < 3_000
     assert np.allclose(table.values.sum(axis=0), values.sum(axis=0), rtol=0.05)
     assert table[np.array([20_000, 20_001])].tolist() == [[9, 0, 2], [1, 1, 0]]
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(-(2**63), 2**63 - 1), max_size=9))
+def test_a_runs_key_is_its_words_combined_in_turn(words):
+    words = np.array(words, np.int64)
+    first, stop = np.triu_indices(len(words) + 1)
+    expected = [
+        functools.reduce(combine, words[start:end, None], np.zeros(1, np.int64)).item()
+        for start, end in zip(first, stop, strict=True)
+    ]
+    assert run_keys(words, first, stop - first).tolist() == expected

@@ -1,8 +1,7 @@
 import pytest
 
 from medkeys.records import Record
-from medkeys.text.abbreviations import find_abbreviations, find_definitions, with_long_forms
-from medkeys.text.tokenizer import Tokenizer
+from medkeys.text.abbreviations import find_abbreviations
 from medkeys.text.tokens import tokenize
 
 
@@ -32,22 +31,3 @@ def test_abbreviations_are_found_with_their_long_forms(text, expected):
         (" ".join(document.words[long:short]), " ".join(document.words[short:stop]))
         for long, short, stop in find_abbreviations(document)
     ] == expected
-
-
-@pytest.mark.parametrize(
-    "definition",
-    [
-        "obstructive sleep apnea (OSA)",
-        "OSA (obstructive sleep apnea)",
-        "snoring (obstructive sleep apnea [OSA])",
-        "snoring (obstructive sleep apnea, OSA)",
-        "obstructive sleep apnea, or OSA,",
-        "obstructive sleep apnea (OSA; n = 4)",
-    ],
-)
-def test_an_abbreviation_is_read_as_its_long_form_at_its_own_offsets(definition):
-    document = Tokenizer(2).tokenize(Record(title="OSAs hurt", abstract=f"We saw {definition} twice."))
-    expanded = with_long_forms(document, find_definitions(document))
-    assert expanded.words[: expanded.title_length] == ["obstructive", "sleep", "apnea", "hurt"]
-    assert expanded.text(expanded.span(0, 3)) == "OSAs"
-    assert "OSA" not in expanded.words

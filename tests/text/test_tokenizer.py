@@ -4,12 +4,13 @@ from hypothesis import strategies as st
 
 from medkeys.records import Record
 from medkeys.text.tokenizer import Tokenizer, mended, tokenize_phrases
+from medkeys.text.tokens import tokenize
 
 TOKENIZER = Tokenizer.fit([], ["Rheumatoid Arthritis", "placebo controlled", "ligand", "pre"])
 
 
 def tokens(text):
-    return TOKENIZER.tokenize(Record(abstract=text))
+    return TOKENIZER.tokenize([Record(abstract=text)]).documents[0]
 
 
 @settings(derandomize=True, deadline=None)
@@ -22,7 +23,7 @@ def tokens(text):
     * 2
 )
 def test_each_token_stands_at_its_offsets(title, abstract):
-    document = TOKENIZER.tokenize(Record(title=title, abstract=abstract))
+    document = TOKENIZER.tokenize([Record(title=title, abstract=abstract)]).documents[0]
     for at, word in enumerate(document.words):
         written = document.text(document.span(at, at + 1))
         assert all(ours in ("\x01", theirs) for ours, theirs in zip(word, written, strict=True))
@@ -73,9 +74,18 @@ def test_a_word_in_an_everyday_sense_is_another_word(text, place):
 
 
 def test_a_title_in_capitals_keeps_only_its_acronyms():
-    shouted = TOKENIZER.tokenize(Record(title="WALKING AIDS FOR RAT DNA IN COPD", abstract="It was COPD."))
+    shouted = TOKENIZER.tokenize(
+        [Record(title="WALKING AIDS FOR RAT DNA IN COPD", abstract="It was COPD.")]
+    ).documents[0]
     assert shouted.lemmas[:7].tolist() == tokens("walking aids for rat DNA in COPD").lemmas.tolist()
 
 
 def test_a_text_that_is_all_asides_keeps_its_words():
     assert tokens("Snapp et al.").words == ["Snapp", "et", "al"]
+
+
+def test_two_models_share_a_documents_tokens_unless_they_mend_it_differently():
+    documents = [tokenize(Record(title=title)) for title in ("Zinc in asthma", "A placebo- controlled trial")]
+    ours, theirs = TOKENIZER.batch(documents).documents, Tokenizer(2).batch(documents).documents
+    assert ours[0] is theirs[0]
+    assert (len(ours[1]), len(theirs[1])) == (4, 3)

@@ -10,6 +10,11 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
+from medkeys.arrays.types import Ints
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _SECONDS_TO_LOAD_NUMBA = 0.4
@@ -40,6 +45,11 @@ def _compile(loop: Callable[..., Any], callees: tuple[Callable[..., Any], ...], 
         return njit(loop, cache=True, nogil=True, fastmath=fastmath)
     except RuntimeError:
         return njit(loop, nogil=True, fastmath=fastmath)
+
+
+def of_one_type(numbers: Ints) -> NDArray[np.int64]:
+    """The integers as a loop should get them: it is compiled again for each type, layout and access."""
+    return np.require(numbers, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
 def with_reference(reference: Callable[..., Any]) -> Callable[[Function], Function]:

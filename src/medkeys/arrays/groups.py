@@ -5,14 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from medkeys.arrays.compiler import compiled, with_reference
+from medkeys.arrays.compiler import compiled, of_one_type, with_reference
 from medkeys.arrays.types import Array, Floats, Ints, Mask
 
 
-def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
-    """All positions of the ranges, end to end, and the range that each belongs to. Both: (sum(lengths),)."""
+def _plain_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
     owners = np.arange(len(starts)).repeat(lengths)
     return np.arange(len(owners)) + (starts - (lengths.cumsum() - lengths))[owners], owners
+
+
+@with_reference(_plain_ranges)
+def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
+    """All positions of the ranges, end to end, and the range that each belongs to. Both: (sum(lengths),)."""
+    if len(starts) != len(lengths) or lengths.min(initial=0) < 0:
+        raise ValueError("Each range needs a start, and a length of at least 0.")
+    total = lengths.sum(dtype=np.int64)
+    positions, owners = np.empty(total, np.int64), np.zeros(total + 1, np.int64)
+    _fill_ranges(
+        of_one_type(starts), of_one_type(lengths), positions, owners, np.empty(len(starts), np.int64)
+    )
+    return positions, owners[:-1]
+
+
+@compiled()
+def _fill_ranges(starts: Ints, lengths: Ints, positions: Ints, owners: Ints, shifts: Ints) -> None:
+    """Ranges are short and of uneven lengths, so a loop over each would be mispredicted every time."""
+    done = 0
+    for owner in range(len(starts)):
+        owners[done], shifts[owner] = owner, starts[owner] - done
+        done += lengths[owner]
+    latest = 0
+    for place in range(len(positions)):
+        latest = max(latest, owners[place])
+        owners[place], positions[place] = latest, place + shifts[latest]
 
 
 def group_max(groups: Ints, values: Array, count: int, empty: float = 0.0) -> Floats:
@@ -22,37 +47,46 @@ def group_max(groups: Ints, values: Array, count: int, empty: float = 0.0) -> Fl
     return largest
 
 
-def _plain_ranks(groups: Ints, values: Array) -> Ints:
+def _plain_ranks(groups: Ints, values: Array, limit: int) -> Ints:
     ranks = np.empty(len(groups), np.int64)
     ranks[np.lexsort((-values.astype(np.float64), groups))] = np.arange(len(groups))
-    return np.asarray(ranks - np.searchsorted(groups, groups))
+    return np.minimum(ranks - np.searchsorted(groups, groups), limit)
 
 
 @with_reference(_plain_ranks)
-def group_ranks(groups: Ints, values: Array) -> Ints:
-    """Each value's rank in its group, from 0 for the largest. `groups` is sorted; ties keep their order."""
-    sizes, values = np.bincount(groups), values.astype(np.float64)
-    order = np.argsort(-values)  # the unstable sort has vector instructions, and is several times as fast
-    return _ranks((sizes.cumsum() - sizes)[groups], values, order, *np.zeros((4, len(groups)), np.int64))
+def group_ranks(groups: Ints, values: Array, limit: int) -> Ints:
+    """Each value's rank in its group, from 0 for the largest, and at most `limit`.
+
+    `groups` is sorted, and ties keep their order.
+    """
+    ranks, top = np.full(len(groups), limit, np.int64), np.empty(min(limit, len(groups)) + 1, np.int64)
+    _rank_top(np.r_[0, np.bincount(groups).cumsum()], values.astype(np.float64), top, ranks)
+    return ranks
 
 
 @compiled()
-def _ranks(
-    starts: Ints, values: Floats, order: Ints, ranks: Ints, seen: Ints, previous: Ints, ties: Ints
-) -> Ints:
-    """Equal values first share a rank, and are then counted off.
+def _rank_top(bounds: Ints, values: Floats, top: Ints, ranks: Ints) -> None:
+    """An insertion sort of each group into `top`, whose last place takes the value that drops out."""
+    for group in range(len(bounds) - 1):
+        size = 0
+        for place in range(bounds[group], bounds[group + 1]):
+            rank = size
+            while rank and values[top[rank - 1]] < values[place]:
+                top[rank] = top[rank - 1]
+                rank -= 1
+            top[rank] = place
+            size += size < len(top) - 1
+        for rank in range(size):
+            ranks[top[rank]] = rank
 
-    `starts` has the start of each value's group. The last four arrays come as zeros.
+
+def order_by(*columns: Ints | Mask) -> Ints:
+    """The stable order by the first column, then the second, and so on. None may be negative.
+
+    It is several times as fast as `np.lexsort`, above all if the first column is in order already.
     """
-    for place in order:
-        start = starts[place]
-        is_tie = seen[start] > 0 and values[previous[start]] == values[place]
-        ranks[place] = ranks[previous[start]] if is_tie else seen[start]
-        seen[start], previous[start] = seen[start] + 1, place
-    for place in range(len(ranks)):
-        shared = starts[place] + ranks[place]
-        ranks[place], ties[shared] = ranks[place] + ties[shared], ties[shared] + 1
-    return ranks
+    sizes = [int(column.max(initial=0)) + 1 for column in columns]
+    return np.argsort(np.ravel_multi_index(columns, sizes), kind="stable")
 
 
 def indicator_matrix(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_array:

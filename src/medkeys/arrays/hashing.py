@@ -17,11 +17,12 @@ from typing import Self
 
 import numpy as np
 
-from medkeys.arrays.compiler import compiled, with_reference
+from medkeys.arrays.compiler import compiled, of_one_type, with_reference
 from medkeys.arrays.stored import Stored, file_names, load_array
 from medkeys.arrays.types import Array, Floats, Hashes, Ints, Mask
 
 _MIX = 6364136223846793005  # odd, so that multiplying by it loses no bits
+_MIX_INVERSE = pow(_MIX, -1, 2**64) - 2**64
 _SLOTS, _MIN_KEYS_TO_SAVE_SLOTS = "slots.npy", 1_000_000
 
 
@@ -40,6 +41,16 @@ def split_pair_keys(keys: Hashes) -> tuple[Ints, Ints]:
     return keys >> 32, keys & 0xFFFFFFFF
 
 
+def run_keys(words: Hashes, first: Ints, lengths: Ints) -> Hashes:
+    """One hash for each run of words: 0, combined with each of them in turn.
+
+    That is a polynomial in `_MIX`, and so the difference of two sums, however long the run is.
+    """
+    powers, inverse_powers = (np.full(len(words) + 1, each).cumprod() for each in (_MIX, _MIX_INVERSE))
+    sums, stop = np.r_[0, (words * inverse_powers[:-1]).cumsum()], first + lengths
+    return np.asarray((sums[stop] - sums[first]) * powers[stop - 1])
+
+
 def _plain_factorize(keys: Ints) -> tuple[Ints, Ints]:
     _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
     return np.argsort(np.argsort(firsts))[numbers], np.sort(firsts)
@@ -51,7 +62,7 @@ def factorize(keys: Ints) -> tuple[Ints, Ints]:
 
     Returns each key's number, of shape (keys,), and where each number first appears, of shape (distinct,).
     """
-    return _number(_of_one_type(keys), _empty_slots(2 * len(keys)), *np.empty((2, len(keys)), np.int64))
+    return _number(of_one_type(keys), _empty_slots(2 * len(keys)), *np.empty((2, len(keys)), np.int64))
 
 
 def _plain_rows(index: "KeyIndex", wanted: Ints) -> Ints:
@@ -87,7 +98,7 @@ class KeyIndex(Stored):
 
     @cached_property
     def _own_keys(self) -> Hashes:
-        return _of_one_type(self.keys)
+        return of_one_type(self.keys)
 
     @cached_property
     def _slots(self) -> Ints:
@@ -96,8 +107,10 @@ class KeyIndex(Stored):
     @with_reference(_plain_rows)
     def rows(self, wanted: Ints) -> Ints:
         """The first place of each wanted key, or -1, in the shape of `wanted`."""
-        rows = wanted.astype(np.int64, "C")
-        _replace_by_rows(self._slots, self._own_keys, rows.reshape(-1))
+        rows, collided = np.empty(wanted.shape, np.int64), np.empty(wanted.size, np.int64)
+        if not len(self.keys):
+            return np.full_like(rows, -1)
+        _find_rows(self._slots, self._own_keys, of_one_type(wanted).reshape(-1), rows.reshape(-1), collided)
         return rows
 
     def contains(self, wanted: Ints) -> Mask:
@@ -185,18 +198,13 @@ class Table(Stored):
         return self.of(self.index.keys[rows], self.values[rows])
 
 
-def _of_one_type(keys: Ints) -> Hashes:
-    """Numba would compile a loop again for each other layout, and for read-only arrays."""
-    return np.require(keys, np.int64, ["C_CONTIGUOUS", "WRITEABLE"])
-
-
 def _empty_slots(least: int) -> Ints:
     return np.full(2 ** max(1, least - 1).bit_length(), -1, np.int32)
 
 
 def _filled_slots(keys: Hashes, slots_per_key: int) -> Ints:
     slots = _empty_slots(slots_per_key * len(keys))
-    _number(_of_one_type(keys), slots, *np.empty((2, len(keys)), np.int64))
+    _number(of_one_type(keys), slots, *np.empty((2, len(keys)), np.int64))
     return slots
 
 
@@ -218,11 +226,16 @@ def _number(keys: Hashes, slots: Ints, numbers: Ints, firsts: Ints) -> tuple[Int
 
 
 @compiled()
-def _replace_by_rows(slots: Ints, keys: Hashes, wanted: Hashes) -> None:
-    mask = len(slots) - 1
+def _find_rows(slots: Ints, keys: Hashes, wanted: Hashes, rows: Ints, collided: Ints) -> None:
+    """The first two passes never branch on what they read, so the processor waits for many reads at once."""
+    count, mask = 0, len(slots) - 1
     for place in range(len(wanted)):
-        key = wanted[place]
-        slot = (key * _MIX >> 32) & mask
-        while slots[slot] >= 0 and keys[slots[slot]] != key:
+        rows[place] = slots[np.uint64((wanted[place] * _MIX >> 32) & mask)]
+    for place in range(len(wanted)):
+        collided[np.uint64(count)] = place
+        count += (rows[place] >= 0) & (keys[np.uint64(max(rows[place], 0))] != wanted[place])
+    for place in collided[:count]:
+        slot = (wanted[place] * _MIX >> 32) & mask
+        while slots[slot] >= 0 and keys[slots[slot]] != wanted[place]:
             slot = (slot + 1) & mask
-        wanted[place] = slots[slot]
+        rows[place] = slots[slot]

@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from medkeys.arrays.hashing import KeyIndex
+from medkeys.arrays.hashing import KeyIndex, run_keys
 from medkeys.arrays.types import Ints
 from medkeys.records import Record, Result
-from medkeys.text.batch import Batch, in_batches, run_keys
+from medkeys.text.batch import Batch, in_batches
 from medkeys.text.lemmas import phrase_lemma
+from medkeys.text.splitting import split_words
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokenizer import word_keys
-from medkeys.text.tokens import split_words, tokenize
+from medkeys.text.tokens import tokenize_all
 from medkeys.vocabulary.descriptors import Descriptor, Vocabulary
 
 
@@ -134,7 +135,7 @@ class TagCounts:
         )
         named, phrased = np.zeros(len(descriptors), int), np.zeros(len(phrases), int)
         for records in in_batches(Record(title=title, abstract=text) for title, text, _ in self._spooled()):
-            batch = Batch(list(map(tokenize, records)))
+            batch = Batch(tokenize_all(records))
             matches = matcher.find(batch)
             exact = matches.only(matches.is_exact)
             _count_once(named, batch.owners[exact.first], exact.descriptors)

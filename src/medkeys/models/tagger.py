@@ -22,7 +22,7 @@ from medkeys.records import TASKS, Keyphrase, PredictedHeading, Result, Task
 from medkeys.system.home import default_folder
 from medkeys.text.batch import in_batches
 from medkeys.text.language import is_too_short, looks_foreign
-from medkeys.text.tokens import Document, tokenize
+from medkeys.text.tokens import Document, tokenize_all
 
 logger = logging.getLogger(__name__)
 
@@ -120,7 +120,7 @@ class Tagger:
             stream = notebook.with_progress(stream, "Tagging", operator.length_hint(records))
         results: list[Result] = []
         for batch in in_batches(stream):
-            results += self._tag_batch(list(map(tokenize, batch)), cutoffs, options.get("absent", False))
+            results += self._tag_batch(tokenize_all(batch), cutoffs, options.get("absent", False))
         return _as_frame(results, records.index) if is_frame(records) else results
 
     def _cutoffs(

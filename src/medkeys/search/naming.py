@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from medkeys.text.splitting import split_words
 from medkeys.text.stopwords import STOP_WORDS
-from medkeys.text.tokens import split_words
 from medkeys.vocabulary.descriptors import CHECK_TAGS, Descriptor, Vocabulary
 
 # Men, Women and Patients are check tags in all but name.

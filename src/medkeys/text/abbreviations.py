@@ -4,21 +4,19 @@ It is widened to plurals, formulas and chemical symbols, and plain initials go b
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from medkeys.text.tokens import GLUE, Document, Gap, Shape
+from medkeys.text.splitting import GLUE
+from medkeys.text.tokens import Document, Gap, Shape
 
 _MAX_SHORT_WORDS = 3  # SARS-CoV-2 is three tokens
 _MAX_LETTERS = 10
 _PLURAL = re.compile(r"(?<=[A-Z])s$")
 _SUBSCRIPT = re.compile(r"(?<=[A-Za-z])[2-6](?!\d)")
 _INTRODUCTIONS = frozenset({"or", "abbreviated", "as", "known", "called", "termed", "also", "hereafter"})
-_TOKEN_ARRAYS = ("starts", "ends", "stems", "roots", "forms", "lemmas", "endings", "shapes", "gaps")
 _SYMBOLS = {
     "copper": "Cu",
     "gold": "Au",
@@ -64,35 +62,6 @@ def find_definitions(document: Document) -> list[Definition]:
             found.append(definition)
             defined.add(document.lemmas.item(short))
     return found + _species(document)
-
-
-def with_long_forms(document: Document, definitions: Sequence[Definition]) -> Document:
-    """The document with the tokens of its long form, at its own offsets, in place of each abbreviation."""
-    lemmas = document.lemmas.tolist()
-    by_first_word = {lemmas[each.short.start]: each for each in reversed(definitions)}
-    sources: list[int] = []  # for each new token, the token that gives its word
-    replaced: list[tuple[int, int, range]] = []  # the new tokens `start:stop`, and the old ones
-    done = 0
-    for place in [place for place, word in enumerate(lemmas) if word in by_first_word]:
-        short, long = by_first_word[lemmas[place]]
-        if place >= done and lemmas[place : place + len(short)] == lemmas[short.start : short.stop]:
-            sources += [*range(done, place), *long]
-            done = place + len(short)
-            replaced.append((len(sources) - len(long), len(sources), range(place, done)))
-    if not replaced:
-        return document
-    tokens = np.array([*sources, *range(done, len(document))])
-    arrays = {name: getattr(document, name)[tokens] for name in _TOKEN_ARRAYS}
-    title_length = document.title_length
-    for start, stop, old in replaced:
-        arrays["starts"][start:stop], arrays["ends"][start:stop] = (
-            document.starts[old[0]],
-            document.ends[old[-1]],
-        )
-        arrays["gaps"][start] = document.gaps[old[0]]
-        title_length += (stop - start - len(old)) * (old[0] < document.title_length)
-    words = [document.words[token] for token in tokens.tolist()]
-    return replace(document, words=words, title_length=title_length, **arrays)
 
 
 def find_abbreviations(document: Document) -> list[Abbreviation]:

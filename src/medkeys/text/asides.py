@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from ahocorasick_rs import AhoCorasick, Implementation
+
 from medkeys.text.language import is_foreign_sentence, may_have_foreign_sentences
 from medkeys.text.stopwords import STOP_WORDS
 
@@ -89,6 +91,8 @@ _RULES = {
         r"((?:[^.;,]|,(?! (?:we|the|there|\d))){1,400})"
     ),
 }
+_CUES = [(cue, pattern) for cues, pattern in _RULES.items() for cue in cues.split("|")]
+_CUE_SEARCH = AhoCorasick([cue for cue, _ in _CUES], implementation=Implementation.DFA)
 _EXCLUDED = re.compile(
     rf" (?:was|were|are|been) (?:also )?(?:excluded|ruled out|ineligible|not eligible|exclusion criteria)\b"
     rf"(?:(?: from the \w+)? (?:if|when|for|because of){_REST})?"
@@ -104,11 +108,15 @@ def asides(abstract: str) -> tuple[Stretch, ...]:
 
 def _find_asides(abstract: str) -> Iterator[Stretch]:
     yield from _labels_and_back_matter(abstract)
-    lowered = abstract.lower()
-    for cues, pattern in _RULES.items():
-        if places := [lowered.find(cue) for cue in cues.split("|") if cue in lowered]:
-            matches = re.compile(pattern).finditer(abstract, max(0, min(places) - _REACH))
-            yield from (found.span(1) for found in matches)
+    lowered = (
+        abstract.lower().encode(errors="replace").decode()
+    )  # the search takes no half of a surrogate pair
+    first_cues = dict[str, int]()
+    for cue, place, _ in _CUE_SEARCH.find_matches_as_indexes(lowered, overlapping=True):
+        first_cues.setdefault(_CUES[cue][1], place)
+    for pattern, place in first_cues.items():
+        matches = re.compile(pattern).finditer(abstract, max(0, place - _REACH))
+        yield from (found.span(1) for found in matches)
     if "exclu" in lowered or "eligible" in lowered or "ruled out" in lowered:
         for found in _EXCLUDED.finditer(abstract):
             reach = max(0, found.start() - 300)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from medkeys.arrays.groups import expand_ranges
-from medkeys.arrays.hashing import combine
+from medkeys.arrays.hashing import run_keys
 from medkeys.arrays.types import Array, Hashes, Ints, Mask
 from medkeys.errors import MedkeysError
 from medkeys.records import Record, Span
@@ -87,16 +87,6 @@ class Batch:
         fields = _FIELDS[self.in_title[first].astype(np.intp)].tolist()
         starts, ends = self.starts[first].tolist(), self.ends[stop - 1].tolist()
         return lambda low, high: tuple(map(Span, fields[low:high], starts[low:high], ends[low:high]))
-
-
-def run_keys(stems: Hashes, first: Ints, lengths: Ints) -> Hashes:
-    """One hash for each run of stems, in their order."""
-    keys = np.zeros(len(first), np.int64)
-    live = np.flatnonzero(lengths)
-    for step in range(lengths.max(initial=0)):
-        keys[live] = combine(keys[live], stems[first[live] + step])
-        live = live[lengths[live] > step + 1]
-    return keys
 
 
 def phrase_keys(phrases: Iterable[str]) -> Hashes:

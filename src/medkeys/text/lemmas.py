@@ -5,8 +5,9 @@ import unicodedata
 from functools import lru_cache
 
 from medkeys.text.equivalents import USUAL_WORDS
+from medkeys.text.splitting import split_words
 from medkeys.text.stopwords import STOP_WORDS
-from medkeys.text.tokens import split_words, stem
+from medkeys.text.tokens import stem
 
 _MAX_ACRONYM_LETTERS = 6  # a longer word in capitals is only emphasized
 _LATIN_PLURALS = """

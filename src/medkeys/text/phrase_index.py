@@ -5,11 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from medkeys.arrays.groups import expand_ranges
-from medkeys.arrays.hashing import KeyIndex, combine, factorize
+from medkeys.arrays.groups import expand_ranges, order_by
+from medkeys.arrays.hashing import KeyIndex, combine, factorize, run_keys
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Hashes, Ints, Mask
-from medkeys.text.batch import run_keys
 
 
 class Occurrences(NamedTuple):
@@ -38,7 +37,8 @@ def search_prefixes(index: KeyIndex, words: Hashes, continues: Mask) -> tuple[In
     first, keys, found = np.arange(len(words)), words, list[tuple[Ints, Ints, Ints]]()
     while not found or len(first):
         rows = index.rows(keys)
-        first, keys, rows = first[rows >= 0], keys[rows >= 0], rows[rows >= 0]
+        known = np.flatnonzero(rows >= 0)
+        first, keys, rows = first[known], keys[known], rows[known]
         stop = first + len(found) + 1
         found.append((first, stop, rows))
         goes_on = continues[stop]
@@ -71,5 +71,5 @@ class PhraseIndex(Stored):
         """All occurrences, nested ones too. The arguments are those of `search_prefixes`."""
         first, stop, rows = search_prefixes(self.index, words, continues)
         positions, places = expand_ranges(self.pointers[rows], self.pointers[rows + 1] - self.pointers[rows])
-        order = np.lexsort((-stop[places], first[places]))
+        order = order_by(first[places], len(words) - stop[places])
         return Occurrences(first[places[order]], stop[places[order]], self.phrases[positions[order]])

@@ -11,12 +11,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from medkeys.arrays.groups import expand_ranges
-from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize, pair_keys
+from medkeys.arrays.groups import expand_ranges, order_by
+from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize, pair_keys, run_keys
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Hashes, Ints, Mask
 from medkeys.records import Record
-from medkeys.text.batch import Batch, run_keys
+from medkeys.text.batch import Batch
 from medkeys.text.tokenizer import Tokenizer, tokenize_phrases
 from medkeys.text.tokens import PhraseTokens, Shape, stem_hashes
 from medkeys.text.wordings import Wording, official_wordings
@@ -44,7 +44,7 @@ class Matches(NamedTuple):
 
     def rows_at(self, first: Ints, stop: Ints) -> Ints:
         """The closest match that covers exactly each run of tokens, or -1."""
-        order = np.lexsort((~self.is_name, self.origins, ~self.is_exact))
+        order = order_by(~self.is_exact, self.origins, ~self.is_name)
         found = KeyIndex(combine(self.first, self.stop)[order]).rows(combine(first, stop))
         return np.append(order, -1)[found]
 
@@ -117,17 +117,22 @@ class TermMatcher(Stored):
 
     def descriptors_of(self, texts: Iterable[str]) -> Ints:
         """The descriptor that each whole text is a term of, or -1."""
-        batch = Batch([Tokenizer(self.version).tokenize(Record(title=text)) for text in texts])
+        batch = Tokenizer(self.version).tokenize([Record(title=text) for text in texts])
         return self.descriptors_at(batch, self.find(batch), batch.offsets, batch.offsets + batch.lengths)
 
-    def find(self, batch: Batch) -> Matches:
-        """All matches in the batch, nested ones too."""
+    def find(self, batch: Batch, touching: Ints | None = None) -> Matches:
+        """All matches in the batch, nested ones too, or at least those that touch some of its tokens."""
         words = np.flatnonzero(~LINKING_WORDS.contains(batch.stems))
         stems, forms = (np.r_[0, hashes[words].cumsum()] for hashes in (batch.stems, batch.forms))
         clauses = batch.clauses[words]
-        left: Ints = np.arange(len(words))
-        sizes = np.minimum(np.searchsorted(clauses, clauses, "right") - left, _MAX_WORDS)
-        right, left = expand_ranges(left + 1, sizes)
+        starts: Ints = np.arange(len(words))
+        if touching is not None:
+            is_near = np.zeros(len(words) + 1, bool)
+            is_near[(np.searchsorted(words, touching)[:, None] - np.arange(_MAX_WORDS)).clip(0)] = True
+            starts = starts[is_near[:-1]]
+        sizes = np.minimum(np.bincount(clauses).cumsum()[clauses[starts]] - starts, _MAX_WORDS)
+        right, left = expand_ranges(starts + 1, sizes)
+        left = starts[left]
         rows = self.index.rows(stems[right] - stems[left])
         found = np.flatnonzero(rows >= 0)
         entries, windows = expand_ranges(rows[found], self.group_sizes[rows[found]])
@@ -147,7 +152,7 @@ class TermMatcher(Stored):
         """Several wordings of a descriptor can match at one place: keep the closest."""
         descriptors, is_name = self.descriptors[entries].astype(np.int64), self.is_name[entries]
         origins = np.zeros(len(entries), np.uint8) if self.origins is None else self.origins[entries]
-        order = np.lexsort((~is_name, ~is_exact, origins, descriptors, stop, first))
+        order = order_by(first, stop - first, descriptors, origins, ~is_exact, ~is_name)
         kept = order[factorize(combine(pair_keys(first, stop), descriptors)[order])[1]]
         terms = self.index.keys[entries]
         return Matches(first, stop, descriptors, terms, is_name, is_exact, origins).only(kept)

@@ -7,7 +7,7 @@ blanks `asides`, and glues together what is one word. Then it hashes `lemmas`, a
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain
 from typing import Self
 
@@ -22,13 +22,15 @@ from medkeys.text.asides import asides
 from medkeys.text.batch import Batch
 from medkeys.text.lemmas import cautious_stem, is_short_form, lemma
 from medkeys.text.senses import other_senses
+from medkeys.text.splitting import GLUE, runs, split_many, split_words
 from medkeys.text.stopwords import STOP_WORDS
-from medkeys.text.tokens import GLUE, Document, PhraseTokens, Shape, WordCache, WordCodes, stable_hash
+from medkeys.text.tokens import Document, PhraseTokens, Shape, WordCache, WordCodes, stable_hash
+
+Fields = tuple[str, str]  # a title and an abstract, with their broken words glued
 
 _OTHER_SENSE = "\x02"  # follows a word, for its codes only
-_WORD = re.compile(r"([^\W_]+(?:[\u0300-\u036f\x01]+[^\W_]*)*)")
-_ASCII_WORD = re.compile(r"([a-zA-Z0-9][a-zA-Z0-9\x01]*)")
 _LINE_BREAK = re.compile(r"[-‐\xad]\s{1,20}(?=([a-z]{2,40})\b)")
+_SPACED_HYPHEN = re.compile(r"-\s")
 _WORD_BEFORE = re.compile(r"\b[A-Za-z][a-z]{1,40}$")
 _NON = re.compile(r"on(?<=\b[Nn]on)(?:[-‐‑–]\s?| )(?!(?:and|or)\b)(?=[^\W\d_])")
 _GENUS_INITIAL = re.compile(r"\.(?<=[A-Z]\.)(?<![\w.][A-Z]\.) ?(?=([a-z]{3,})\b)")
@@ -53,25 +55,37 @@ class Tokenizer(Stored):
         """The newest version, which knows the words of the records' texts and of the terms."""
         texts, words = chain((f"{each.title} {each.abstract}" for each in records), terms), set[str]()
         for text in texts:
-            words.update(tokens.split_words(text.lower()))
+            words.update(split_words(text.lower()))
         known = sorted(stable_hash(word) for word in words if word.isalpha())
         return cls(tokens.TOKENIZER_VERSION, KeyIndex(np.array(known, np.int64)))
 
-    def tokenize(self, record: Record) -> Document:
-        """Split a record's title and abstract into words."""
+    def tokenize(self, records: Sequence[Record]) -> Batch:
+        """Split the records' titles and abstracts into words."""
         if self.version == 1:
-            return tokens.tokenize(record)
-        return _document(record, self._glued(record.title), self._glued(record.abstract))
+            return Batch(tokens.tokenize_all(records))
+        return Batch(_documents(records, list(map(self._fields, records))))
 
     def batch(self, documents: Sequence[Document]) -> Batch:
         """Documents as a batch of this version's tokens."""
-        return Batch(
-            [each if each.version == self.version else self.tokenize(each.record) for each in documents]
-        )
+        if all(each.version == self.version for each in documents):
+            return Batch(documents)
+        if self.version == 1:
+            return self.tokenize([each.record for each in documents])
+        fields = {each: self._fields(each.record) for each in documents}
+        if new := [each for each in fields if fields[each] not in each.retokenized]:
+            made = _documents([each.record for each in new], [fields[each] for each in new])
+            for each, document in zip(new, made, strict=True):
+                each.retokenized[fields[each]] = document
+        return Batch([each.retokenized[fields[each]] for each in documents])
 
-    def _glued(self, text: str) -> str:
-        text = _LINE_BREAK.sub(self._mended, text.replace(GLUE, " "))
-        return _with_compounds(text.replace("\xad", GLUE))
+    def _fields(self, record: Record) -> Fields:
+        return self._unbroken(record.title), self._unbroken(record.abstract)
+
+    def _unbroken(self, text: str) -> str:
+        text = text.replace(GLUE, " ")
+        if "‐" in text or "\xad" in text or _SPACED_HYPHEN.search(text):  # several times as quick to find
+            text = _LINE_BREAK.sub(self._mended, text).replace("\xad", GLUE)
+        return text
 
     def _mended(self, found: re.Match[str]) -> str:
         """Glue "rheuma- toid", but neither "pre- and postoperative" nor "placebo- controlled"."""
@@ -90,7 +104,7 @@ def tokenize_phrases(phrases: Iterable[str], version: int) -> PhraseTokens:
     """Tokenize terms or keywords as a version of the tokenizer does where they occur."""
     if version == 1:
         return tokens.tokenize_phrases(phrases)
-    words = [_word_pattern(text).findall(text) for text in map(_with_compounds, phrases)]
+    words = [split_words(text, with_glue=True) for text in map(_with_compounds, phrases)]
     return tokens.phrase_tokens(list(map(_with_senses, words)), _codes)
 
 
@@ -140,25 +154,26 @@ def _blanked(text: str, stretches: Iterable[tuple[int, int]]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def _word_pattern(text: str) -> re.Pattern[str]:
-    return _ASCII_WORD if text.isascii() else _WORD
+def _rewritten(record: Record, fields: Fields) -> Fields:
+    """The fields with their compounds glued, and without asides unless those are all that there is."""
+    title, abstract = map(_with_compounds, fields)
+    blanked = _blanked(abstract, asides(record.abstract))
+    return title, blanked if any(map(str.isalnum, title + blanked)) else abstract
 
 
-@lru_cache(maxsize=512)  # so that two models tag a batch for the price of one tokenization
-def _document(record: Record, title: str, abstract: str) -> Document:
-    document = _split(record, title, _blanked(abstract, asides(record.abstract)))
-    return document if len(document) else _split(record, title, abstract)
-
-
-def _split(record: Record, title: str, abstract: str) -> Document:
-    fields = [_word_pattern(text).split(text) for text in (title, abstract)]
-    spoken = []
-    for text, parts, others in zip((title, abstract), fields, reversed(fields), strict=True):
-        words = parts[1::2]
-        if len(words) >= _MIN_SHOUTED_WORDS and text.isupper():
-            words = _unshouted(words, [] if "".join(others).isupper() else others)
-        spoken += _with_senses(words)
-    return tokens.assemble(record, fields[0], fields[1], _codes.of(spoken), version=2)
+def _documents(records: Sequence[Record], fields: Sequence[Fields]) -> list[Document]:
+    texts = list(chain.from_iterable(map(_rewritten, records, fields)))
+    split = split_many(texts, True)
+    words, places, as_meant = split.words.tolist(), runs(split.bounds), dict[int, str]()
+    for field_number, (text, own) in enumerate(zip(texts, places, strict=True)):
+        spoken = words[own]
+        if len(spoken) >= _MIN_SHOUTED_WORDS and text.isupper():
+            other = field_number ^ 1  # of the same record
+            spoken = _unshouted(spoken, [] if texts[other].isupper() else words[places[other]])
+            as_meant.update(enumerate(spoken, own.start))
+        as_meant.update((own.start + place, spoken[place] + _OTHER_SENSE) for place in other_senses(spoken))
+    codes = _codes.of_repeated(split.words.replaced(as_meant))
+    return tokens.assemble(records, split, words, codes, version=2)
 
 
 def _unshouted(words: list[str], other_field: list[str]) -> list[str]:

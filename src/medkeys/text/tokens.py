@@ -5,7 +5,7 @@ import re
 import struct
 import threading
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -16,16 +16,13 @@ import Stemmer
 
 from medkeys.arrays.types import Hashes, Ints
 from medkeys.records import Record, Span
+from medkeys.text.splitting import Split, Strings, runs, split_few, split_many, split_words
 from medkeys.text.stopwords import STOP_WORDS
 
 # The newest version, which `text.tokenizer` has. This module is version 1. Saved models hold hashes of
 # tokens, so any change to tokens, shapes, gaps or hashes needs a new version, and the old behaviour kept.
 TOKENIZER_VERSION = 2
-GLUE = "\x01"  # in a word of version 2, stands for characters that are no part of it, as in "non-Hodgkin"
 
-# Letters and digits, with any combining accents: a decomposed "naïve" is still one word.
-_WORD = re.compile(r"([^\W_]+(?:[\u0300-\u036f]+[^\W_]*)*)")
-_ASCII_WORD = re.compile(r"([a-zA-Z0-9]+)")  # the same for ASCII, and twice as fast
 _ROOT_ENDING = re.compile(r"(?<=[a-z]{4})(?:ic|al|ar|um|[aeiuxg])+$")
 _MAX_CACHED = 300_000
 _stemmers = threading.local()  # a Snowball stemmer keeps state between calls
@@ -64,6 +61,7 @@ def stem(word: str) -> str:
     return str(_stemmers.porter.stemWord(folded))
 
 
+@lru_cache(maxsize=4096)  # a word's stem, form and lemma are often the same, and endings recur
 def stable_hash(text: str) -> int:
     """56 bits that are the same in every process, unlike `hash`."""
     return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=7).digest())
@@ -149,18 +147,19 @@ class WordCache(dict[str, bytes]):
         """The words' `WordCodes`. Shape (6, words)."""
         return np.frombuffer(b"".join(map(self.__getitem__, words)), np.int64).reshape(-1, 6).T
 
+    def of_repeated(self, words: Strings) -> Hashes:
+        """The same, with one look-up for each distinct word."""
+        return np.ascontiguousarray(self.of(words.table)).take(words.places, axis=1)
+
 
 @lru_cache(maxsize=_MAX_CACHED // 3)
 def _stem_and_root(stemmed: str) -> tuple[int, int]:
     return stable_hash(stemmed), stable_hash(root(stemmed))
 
 
-_ending_hash = lru_cache(maxsize=20_000)(stable_hash)
-
-
 def _word_codes(word: str) -> WordCodes:
     stem_hash, root_hash = _stem_and_root(stem(word))
-    form, ending = stable_hash(singular_form(word)), _ending_hash(word.casefold()[-3:])
+    form, ending = stable_hash(singular_form(word)), stable_hash(word.casefold()[-3:])
     return WordCodes(stem_hash, root_hash, form, lemma=stem_hash, ending=ending, shape=word_shape(word))
 
 
@@ -207,50 +206,56 @@ class Document:
         return field[span.start : span.end]
 
     @cached_property
+    def retokenized(self) -> dict[tuple[str, ...], "Document"]:
+        """Its record in a later version's tokens, by the mended fields, for two models to share."""
+        return {}
+
+    @cached_property
     def text_hash(self) -> int:
         """Equal for records with the same words, whatever their ids, punctuation and letter case."""
         return int.from_bytes(hashlib.blake2b(self.stems.astype("<i8").tobytes(), digest_size=7).digest())
 
 
-def _word_pattern(text: str) -> re.Pattern[str]:
-    return _ASCII_WORD if text.isascii() else _WORD
-
-
 def tokenize(record: Record) -> Document:
     """Split a record's title and abstract into words."""
-    title, abstract = (_word_pattern(text).split(text) for text in (record.title, record.abstract))
-    return assemble(record, title, abstract, _codes.of(title[1::2] + abstract[1::2]), version=1)
+    return _documents([record], split_few([record.title, record.abstract], False))[0]
 
 
-def assemble(record: Record, title: list[str], abstract: list[str], codes: Hashes, version: int) -> Document:
-    """A document from its words' codes, and from its fields as lists of gap, word, gap, … gap."""
-    parts = title[:-1] + abstract[:-1]  # without each field's last gap, gaps and words alternate throughout
-    words, title_length = parts[1::2], len(title) // 2
-    offsets = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
-    offsets[2 * title_length :] -= len(record.title) - len(title[-1])
-    gaps = np.fromiter(map(_gap_codes.__getitem__, parts[::2]), np.uint8, len(words))
-    gaps[:1] = gaps[title_length : title_length + 1] = Gap.SENTENCE
-    stems, roots, forms, lemmas, endings, shapes = codes
-    return Document(
-        record=record,
-        words=words,
-        title_length=title_length,
-        starts=offsets[::2],
-        ends=offsets[1::2],
-        stems=stems,
-        roots=roots,
-        forms=forms,
-        lemmas=lemmas,
-        endings=endings,
-        shapes=shapes.astype(np.uint8),
-        gaps=gaps,
-        version=version,
-    )
+def tokenize_all(records: Sequence[Record]) -> list[Document]:
+    """The same for a batch of records, several times as fast."""
+    fields = [text for record in records for text in (record.title, record.abstract)]
+    return _documents(records, split_many(fields, False))
 
 
-def split_words(text: str) -> list[str]:
-    """The runs of letters and digits."""
-    return _word_pattern(text).findall(text)
+def _documents(records: Sequence[Record], split: Split) -> list[Document]:
+    return assemble(records, split, split.words.tolist(), _codes.of_repeated(split.words), version=1)
+
+
+def assemble(
+    records: Sequence[Record], split: Split, words: list[str], codes: Hashes, version: int
+) -> list[Document]:
+    """Documents from the split of each one's title and abstract in turn, and from the words' codes."""
+    gaps = np.fromiter(map(_gap_codes.__getitem__, split.gaps.table), np.uint8).take(split.gaps.places)
+    gaps[[first for first in split.bounds if first < len(gaps)]] = Gap.SENTENCE
+    (stems, roots, forms, lemmas, endings), shapes = codes[:-1], codes[-1].astype(np.uint8)
+    return [
+        Document(
+            record=record,
+            words=words[own],
+            title_length=title_stop - own.start,
+            starts=split.starts[own],
+            ends=split.ends[own],
+            stems=stems[own],
+            roots=roots[own],
+            forms=forms[own],
+            lemmas=lemmas[own],
+            endings=endings[own],
+            shapes=shapes[own],
+            gaps=gaps[own],
+            version=version,
+        )
+        for record, own, title_stop in zip(records, runs(split.bounds[::2]), split.bounds[1::2], strict=True)
+    ]
 
 
 class PhraseTokens(NamedTuple):

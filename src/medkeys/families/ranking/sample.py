@@ -78,5 +78,5 @@ class Sample:
 
 def _batches(rows: Ints, records: Iterable[Record], tokenizer: Tokenizer) -> Iterator[tuple[Ints, Batch]]:
     for some in in_batches(records):
-        yield rows[: len(some)], Batch(list(map(tokenizer.tokenize, some)))
+        yield rows[: len(some)], tokenizer.tokenize(some)
         rows = rows[len(some) :]

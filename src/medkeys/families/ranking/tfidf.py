@@ -96,7 +96,7 @@ class TfIdf(Stored):
     def vectors(self, distinct: Terms, documents: int) -> sparse.csr_array:
         """Unit vectors, of shape (documents, terms)."""
         columns = self.index.rows(distinct.keys)
-        known = columns >= 0
+        known = np.flatnonzero(columns >= 0)
         owners, columns = distinct.owners[known], columns[known]
         weights = self.idf[columns] * distinct.weights[known]
         weights /= np.sqrt(np.bincount(owners, weights**2, documents))[owners]

@@ -1,6 +1,6 @@
 """Boosted trees that give each row a probability.
 
-LightGBM grows them, and a small loop here applies them: it starts sooner and runs faster than LightGBM's own.
+LightGBM grows them, and `sweep` applies them: it starts sooner and runs faster than LightGBM's own.
 """
 
 import os
@@ -11,18 +11,18 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from medkeys.arrays.compiler import compiled, with_reference
+from medkeys.arrays.compiler import with_reference
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Array, Floats, Ints, Mask
 from medkeys.families.interface import MetricsCallback
 from medkeys.families.ranking.former_names import FORMER_NAMES
+from medkeys.families.ranking.sweep import SweepTables, sweep
 
 # A feature matrix as named columns, each of shape (rows,). Trees keep the names that they were grown on, so a
 # saved model ignores features that were added later.
 Features = dict[str, Array]
 Examples = tuple[Features, Mask]  # with each row's label
 
-_BLOCK = 512  # rows that go down a tree together
 _BINS, _MAX_LEAVES = 127, 128  # so that a byte can name a feature's bin, or a tree's node
 _TREES_BETWEEN_POINTS = 25  # of the training curve
 
@@ -122,22 +122,11 @@ class Trees(Stored):
 
     @with_reference(_plain_log_odds)
     def _log_odds(self, matrix: Floats) -> Floats:
-        sums = np.zeros(matrix.shape[1])
-        _sweep(matrix, sums, *self._tables)
-        return sums
+        return sweep(matrix, self._tables)
 
     @cached_property
-    def _tables(self) -> tuple[Array, ...]:
-        """Each feature's thresholds in order, and each node's bin and step to its left child."""
-        tree_bounds = np.r_[self.roots, len(self.lefts)].astype(np.int64)
-        steps = (self.lefts - np.arange(len(self.lefts))).astype(np.uint8)
-        bins, cuts = np.zeros(len(steps), np.uint8), []
-        for column in range(len(self.names)):
-            nodes = np.flatnonzero((self.columns == column) & (steps > 0))
-            thresholds, bins[nodes] = np.unique(self.thresholds[nodes], return_inverse=True)
-            cuts.append(thresholds)
-        cut_bounds = np.cumsum([0, *map(len, cuts)])
-        return cut_bounds, np.concatenate(cuts), tree_bounds, self.columns, bins, steps, self.values
+    def _tables(self) -> SweepTables:
+        return SweepTables.of(self.roots, self.columns, self.thresholds, self.lefts, self.values)
 
 
 def grow(
@@ -176,51 +165,3 @@ def grow(
 
     examples = lightgbm.Dataset(matrix, labels, weight=weights)
     return lightgbm.train(parameters, examples, settings.trees, callbacks=[log_loss])
-
-
-def _count_cuts_below(feature: Floats, cuts: Floats, counts: Ints) -> None:
-    for row in range(len(feature)):
-        counts[row] = 0
-    for cut in cuts:
-        for row in range(len(feature)):
-            counts[row] += np.uint8(feature[row] > cut)
-
-
-@compiled(_count_cuts_below)
-def _sweep(
-    matrix: Floats,
-    sums: Floats,
-    cut_bounds: Ints,
-    cuts: Floats,
-    tree_bounds: Ints,
-    columns: Ints,
-    bins: Ints,
-    steps: Ints,
-    values: Floats,
-) -> None:
-    """Add each row's leaves to `sums`.
-
-    Each node in turn moves on the rows of a block that stand at it. Bins and places are bytes, and there is
-    no branch, so the processor moves dozens of rows in one instruction.
-    """
-    block, places = np.empty((len(matrix), _BLOCK), np.uint8), np.empty(_BLOCK, np.uint8)
-    for start in range(0, len(sums), _BLOCK):
-        block_sums = sums[start : start + _BLOCK]
-        size = len(block_sums)
-        for column in range(len(matrix)):
-            own_cuts = cuts[cut_bounds[column] : cut_bounds[column + 1]]
-            _count_cuts_below(matrix[column][start : start + size], own_cuts, block[column])
-        for tree in range(len(tree_bounds) - 1):
-            root = tree_bounds[tree]
-            for row in range(_BLOCK):
-                places[row] = 0
-            for node in range(root, tree_bounds[tree + 1]):
-                step = steps[node]
-                if step:
-                    binned, last_left, here = block[columns[node]], bins[node], np.uint8(node - root)
-                    for row in range(_BLOCK):
-                        move = np.uint8(step + np.uint8(binned[row] > last_left))
-                        places[row] += np.uint8(-np.uint8(places[row] == here)) & move
-            leaves = values[root:]
-            for row in range(size):
-                block_sums[row] += leaves[places[row]]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from medkeys.arrays.types import Floats
 from medkeys.errors import InputError
 from medkeys.system.files import whole_file
-from medkeys.text.tokens import split_words
+from medkeys.text.splitting import split_words
 
 _MAX_LINE = 1 << 20  # bytes; a file that is not vectors may have no line ends at all
 _CENTRE_TERMS = 10_000

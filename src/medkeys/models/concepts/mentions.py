@@ -18,7 +18,8 @@ from medkeys.models.concepts.terms import NO_CONCEPT, ConceptTerms, Term, specie
 from medkeys.text.abbreviations import find_abbreviations
 from medkeys.text.asides import asides
 from medkeys.text.batch import Batch
-from medkeys.text.tokens import Document, Gap, split_words
+from medkeys.text.splitting import split_words
+from medkeys.text.tokens import Document, Gap, Shape
 
 _MAMMALS = {
     "human": {"human", "humans", "patient", "patients"},
@@ -73,10 +74,16 @@ def _longest_matches(terms: ConceptTerms, batch: Batch) -> list[list[_Match]]:
     starts = np.flatnonzero(np.diff(first, prepend=-1) | np.diff(stop, prepend=-1))  # of each run's rows
     first, stop, ends = first[starts], stop[starts], np.append(starts, len(rows))[1:]
     is_longest = np.diff(np.maximum.accumulate(stop), prepend=0) > 0
+    # Most matches are words in lower case, whose terms are symbols or brands.
+    capitals = np.r_[
+        0, (batch.has(Shape.ACRONYM) | batch.has(Shape.CAPITALIZED) | batch.has(Shape.NUMBER)).cumsum()
+    ]
+    takes_lower_case = np.r_[0, terms.allow_lower_case(rows).cumsum()]
+    may_fit = (capitals[stop] > capitals[first]) | (takes_lower_case[ends] > takes_lower_case[starts])
     has_concept = terms.concepts[rows[starts]] != NO_CONCEPT
     runs = np.column_stack([batch.owners[first], batch.positions[first], stop - first, starts, ends])
     matches: list[list[_Match]] = [[] for _ in batch.documents]
-    for owner, token, length, start, end in runs[is_longest & has_concept].tolist():
+    for owner, token, length, start, end in runs[is_longest & has_concept & may_fit].tolist():
         words = batch.documents[owner].words[token : token + length]
         own = [term for term in map(terms.term, rows[start:end].tolist()) if term.concept != NO_CONCEPT]
         # One term that allows the capitals is enough: authors also write the mouse's Pten as PTEN.

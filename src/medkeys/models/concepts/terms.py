@@ -10,11 +10,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medkeys.arrays.stored import Stored, file_names
-from medkeys.arrays.types import Ints
+from medkeys.arrays.types import Ints, Mask
 from medkeys.text.phrase_index import PhraseIndex
+from medkeys.text.splitting import split_words
 from medkeys.text.stopwords import STOP_WORDS
 from medkeys.text.tokenizer import form_hashes
-from medkeys.text.tokens import split_words
 from medkeys.vocabulary.concepts import Concept
 from medkeys.vocabulary.descriptors import Vocabulary
 
@@ -95,6 +95,10 @@ class ConceptTerms(Stored):
     def term(self, row: int) -> Term:
         """The term that `index` finds as this phrase."""
         return Term(self.concepts.item(row), bool(self.is_name[row]), self.capitals.item(row))
+
+    def allow_lower_case(self, rows: Ints) -> Mask:
+        """Whether each row is a concept's term that needs no capital."""
+        return np.asarray((self.capitals[rows] == _ANY_BUT_ACRONYM) & (self.concepts[rows] != NO_CONCEPT))
 
     def label(self, concept: int) -> tuple[str, str]:
         """A concept's UI and name."""

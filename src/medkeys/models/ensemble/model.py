@@ -24,7 +24,7 @@ from medkeys.models.saved import SavedModel
 from medkeys.records import Keyphrase, Record, Task
 from medkeys.system.progress import track
 from medkeys.text.batch import in_batches
-from medkeys.text.tokens import Document, stem_hashes, tokenize
+from medkeys.text.tokens import Document, stem_hashes, tokenize_all
 
 logger = logging.getLogger(__name__)
 
@@ -68,9 +68,7 @@ class Ensemble(Model[EnsembleSettings, Any]):
         members = cls._train_members(settings, data)
         log_odds, is_right = [], []
         for records in track(in_batches(data.dev), "Weighing the members on dev"):
-            for record, aligned in zip(
-                records, _member_scores(members, list(map(tokenize, records))), strict=True
-            ):
+            for record, aligned in zip(records, _member_scores(members, tokenize_all(records)), strict=True):
                 gold = cls._gold_keys(record)
                 log_odds.append(aligned.log_odds)
                 is_right += [candidate_key(each) in gold for each in aligned.candidates]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from medkeys.records import Record
-from medkeys.text.tokens import split_words, stem
+from medkeys.text.splitting import split_words
+from medkeys.text.tokens import stem
 
 _stem = lru_cache(200_000)(stem)
 

@@ -22,7 +22,7 @@ from medkeys.models.publication_types.table import TYPES, has_type, is_fully_typ
 from medkeys.records import PredictedType, Record
 from medkeys.system.progress import track
 from medkeys.text.batch import Batch, in_batches
-from medkeys.text.tokens import stable_hash, tokenize
+from medkeys.text.tokens import stable_hash, tokenize_all
 
 THRESHOLD = 0.4
 
@@ -62,7 +62,7 @@ class TypeClassifier(Stored):
             return None
         cue_rows, terms = [], []
         for some in in_batches(track(records, "Learning publication types", len(records))):
-            batch = Batch(list(map(tokenize, some)))
+            batch = Batch(tokenize_all(some))
             cue_rows.append(sparse.csr_array(_cue_features(batch)))
             terms.append((word_terms(batch).distinct(), len(batch)))
         tfidf = TfIdf.fit((each for each, _ in terms), len(records), _MAX_TERMS)

@@ -33,6 +33,7 @@ def test_stated_ages_become_age_groups(text, groups):
         ("median age 58 years (range 46-70)", {MIDDLE_AGED, AGED}),
         ("mean age 60.1 ± 8.2 years", {MIDDLE_AGED, AGED}),
         ("mean age 55 years (2-3 doses)", {MIDDLE_AGED}),
+        ("women 50 years and above", {MIDDLE_AGED, AGED}),
         ("women 50 years or older", {MIDDLE_AGED, AGED}),
     ],
 )

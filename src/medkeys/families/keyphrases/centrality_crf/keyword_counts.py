@@ -7,13 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medkeys.arrays.groups import expand_ranges
-from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize
+from medkeys.arrays.hashing import KeyIndex, Table, combine, factorize, run_keys
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Hashes, Ints, Mask
 from medkeys.records import Record
 from medkeys.system.progress import track
-from medkeys.text.batch import Batch, in_batches, phrase_keys, run_keys
-from medkeys.text.tokens import tokenize, tokenize_phrases
+from medkeys.text.batch import Batch, in_batches, phrase_keys
+from medkeys.text.tokens import tokenize_all, tokenize_phrases
 
 _MAX_WORDS = 5
 
@@ -49,7 +49,7 @@ class KeywordCounts(Stored):
         """Count the records. It reads them twice, so as never to hold the phrases that are no keyword."""
 
         def batches(label: str) -> Iterator[Batch]:
-            return (Batch(list(map(tokenize, batch))) for batch in in_batches(track(records, label)))
+            return (Batch(tokenize_all(batch)) for batch in in_batches(track(records, label)))
 
         keywords = _RunningTotal()
         for batch in batches("Listing keywords"):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from medkeys.arrays.groups import group_max
-from medkeys.arrays.hashing import factorize
+from medkeys.arrays.hashing import factorize, run_keys
 from medkeys.arrays.types import Array, Floats, Hashes, Ints, Mask
 from medkeys.families.keyphrases.centrality_crf.tags import BEGIN, INSIDE, OUTSIDE, positions_in_chains
 from medkeys.records import Keyphrase
-from medkeys.text.batch import Batch, run_keys
+from medkeys.text.batch import Batch
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokens import Document, Shape
 

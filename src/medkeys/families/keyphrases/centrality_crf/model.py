@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from medkeys.arrays.hashing import run_keys
 from medkeys.arrays.types import Array, Floats, Ints, Mask
 from medkeys.errors import InputError
 from medkeys.families.interface import Model, TrainingData
@@ -23,7 +24,7 @@ from medkeys.families.neural import training, weights
 from medkeys.families.neural.devices import device_named
 from medkeys.families.neural.encoders import Pieces
 from medkeys.records import Keyphrase, Record
-from medkeys.text.batch import Batch, run_keys
+from medkeys.text.batch import Batch
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokens import Document, tokenize
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medkeys.arrays.groups import expand_ranges
-from medkeys.arrays.hashing import Table, combine, factorize
+from medkeys.arrays.hashing import Table, combine, factorize, run_keys
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Hashes, Ints, Mask
 from medkeys.families.vectors.corpus import chunk_masks
 from medkeys.records import Span
-from medkeys.text.batch import Batch, run_keys
+from medkeys.text.batch import Batch
 from medkeys.text.tokens import Document, Gap
 
 _MAX_WORDS = 8

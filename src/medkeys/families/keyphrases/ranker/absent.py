@@ -133,7 +133,7 @@ class AbsentKeyphrases(Stored):
         """Each document's absent keyphrases, best first."""
         owners, keywords, features = self.index.candidates(batch)
         scores = self.trees.predict(features)
-        ranks = group_ranks(owners, scores)
+        ranks = group_ranks(owners, scores, _MAX_SUGGESTED)
         suggestions: list[list[Keyphrase]] = [[] for _ in batch.documents]
         for row in sorted(np.flatnonzero(ranks < _MAX_SUGGESTED), key=ranks.item):
             text = self.index.texts[keywords[row]]

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from medkeys.arrays.groups import expand_ranges, group_max
-from medkeys.arrays.hashing import KeyIndex, combine, factorize
+from medkeys.arrays.hashing import KeyIndex, combine, factorize, run_keys
 from medkeys.arrays.types import Array, Floats, Hashes, Ints, Mask
-from medkeys.text.batch import Batch, phrase_hashes, run_keys
+from medkeys.text.batch import Batch, phrase_hashes
 from medkeys.text.tokenizer import tokenize_phrases
 from medkeys.text.tokens import Gap, PhraseTokens, Shape, stem_hashes
 
@@ -40,7 +40,7 @@ class PhraseCandidates:
         starts = np.flatnonzero(~is_stop)
         is_break = is_stop & (batch.gaps != int(Gap.JOINER)) & ~_INNER_WORDS.contains(batch.stems)
         stretches = batch.clauses + is_break.cumsum()
-        room = np.searchsorted(stretches, stretches[starts], "right") - starts
+        room = np.bincount(stretches).cumsum()[stretches[starts]] - starts
         last, runs = expand_ranges(starts, np.minimum(room, MAX_WORDS))
         first = starts[runs]
         words = np.r_[0, (~is_number & ~batch.has(Shape.STOP) & ~batch.has(Shape.ONE_CHARACTER)).cumsum()]

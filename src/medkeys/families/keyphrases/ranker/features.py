@@ -191,7 +191,7 @@ def overlap_features(
     longer_count, shorter_count = _nested_maxima(candidates, candidates.counts, shortlist)
     return {
         "first_score": own,
-        "first_rank": group_ranks(owners, own),
+        "first_rank": group_ranks(owners, own, len(own)),
         "share_of_best": own / group_max(owners, own, documents)[owners],
         "share_of_all": own / np.bincount(owners, own, documents)[owners],
         "best_longer": shortlist.max(longer) / own,

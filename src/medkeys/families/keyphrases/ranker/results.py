@@ -43,13 +43,13 @@ class KeyphraseResults:
         has_own_case = ~batch.in_title[first] & (batch.gaps[first] != int(Gap.SENTENCE))
         suitability = shortlist.tokens.roles["ends"][last] + 0.01 * has_own_case
         is_scored = candidates.phrases[occurrences] == phrases[ranks]
-        is_shown = group_ranks(ranks, suitability + is_scored) == 0
+        is_shown = group_ranks(ranks, suitability + is_scored, 1) == 0
         self._shown = np.flatnonzero(is_shown).tolist()
 
         # A long form lends its descriptor to its abbreviation, but "smoke" does not to "smoking".
         found = shortlister.matcher.descriptors_at(batch, shortlist.matches, first, last + 1)
         quality = (found >= 0) * (2 * is_shown + ~is_scored)
-        best = group_ranks(ranks, quality) == 0
+        best = group_ranks(ranks, quality, 1) == 0
         self._descriptors = np.where(quality[best] > 0, found[best], -1).tolist()
         self._uis = shortlister.uis
 

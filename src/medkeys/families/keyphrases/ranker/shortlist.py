@@ -56,7 +56,7 @@ class Shortlister(Stored):
         candidates, tokens = PhraseCandidates.find(batch), TokenFeatures(batch, self.statistics)
         cheap = features.cheap_features(candidates, tokens)
         scores = self.trees.predict(cheap)
-        kept = group_ranks(candidates.owners, scores) < self.size
+        kept = group_ranks(candidates.owners, scores, self.size) < self.size
         phrases, variants, matches = (
             candidates.only(kept),
             Variants.find(candidates),

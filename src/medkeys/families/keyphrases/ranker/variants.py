@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 
 from medkeys.arrays.groups import group_max
-from medkeys.arrays.hashing import KeyIndex, combine, factorize
+from medkeys.arrays.hashing import KeyIndex, combine, factorize, run_keys
 from medkeys.arrays.types import Floats, Ints, Mask
 from medkeys.families.keyphrases.ranker.candidates import PhraseCandidates
 from medkeys.families.ranking.trees import Features
 from medkeys.text.abbreviations import find_definitions
-from medkeys.text.batch import run_keys
 from medkeys.text.equivalents import usual_stems
 from medkeys.text.lemmas import lemma
-from medkeys.text.tokens import GLUE, Document, Gap, Shape, stable_hash, stem
+from medkeys.text.splitting import GLUE
+from medkeys.text.tokens import Document, Gap, Shape, stable_hash, stem
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from medkeys.families.mesh.backbone.network import Backbone
 from medkeys.families.neural.weights import load_network
 from medkeys.records import Record
 from medkeys.system.progress import track
-from medkeys.text.tokens import split_words, tokenize
+from medkeys.text.splitting import split_words
+from medkeys.text.tokens import tokenize
 from medkeys.vocabulary.descriptors import Descriptor, Vocabulary
 
 _SAMPLE_RECORDS = 300

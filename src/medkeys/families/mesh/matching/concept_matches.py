@@ -18,8 +18,9 @@ from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Hashes, Ints
 from medkeys.text.batch import Batch
 from medkeys.text.phrase_index import index_prefixes, search_prefixes
+from medkeys.text.splitting import split_words
 from medkeys.text.tokenizer import form_hashes
-from medkeys.text.tokens import Gap, Shape, split_words
+from medkeys.text.tokens import Gap, Shape
 from medkeys.vocabulary.concepts import Concepts
 from medkeys.vocabulary.descriptors import Descriptor
 

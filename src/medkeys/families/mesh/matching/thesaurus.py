@@ -18,6 +18,7 @@ from medkeys.families.mesh.matching.cues import cue_wordings
 from medkeys.families.mesh.matching.glossary import abbreviation_wordings
 from medkeys.families.mesh.matching.loose_matches import LooseMatcher
 from medkeys.records import Record
+from medkeys.text.batch import in_batches
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokenizer import Tokenizer, tokenize_phrases
 from medkeys.text.tokens import stem_hashes
@@ -58,11 +59,10 @@ class Thesaurus(Stored):
         wordings = synonymous_wordings(descriptors)
         tokenizer = Tokenizer.fit(records, (each.text for each in wordings))
         version = tokenizer.version
-        defining = (
-            tokenizer.tokenize(each)
-            for each in records[:_GLOSSARY_RECORDS]
-            if _DEFINITION.search(each.abstract)
+        batches = in_batches(
+            each for each in records[:_GLOSSARY_RECORDS] if _DEFINITION.search(each.abstract)
         )
+        defining = (document for some in batches for document in tokenizer.tokenize(some).documents)
         derived = [
             *abbreviation_wordings(defining, TermMatcher.of(wordings, version)),
             *cue_wordings(descriptors),

@@ -33,6 +33,8 @@ _LOWER_LIMIT = re.compile(
     r"(?:≥|>=?|older than|aged? over|over the age of) ?(\d\d) ?y"
     r"|(\d\d) (?:years? )?(?:of age )?(?:and|or) (?:older|over|above)"
 )
+# Every lower limit has one of these, which are much quicker to find.
+_LIMIT_CUES = ("≥", ">", "older", "d over", "e over", "r over", "over the age", "d above", "r above")
 
 
 def age_groups(text: str, with_spreads: bool = False) -> set[str]:
@@ -61,7 +63,7 @@ def age_groups(text: str, with_spreads: bool = False) -> set[str]:
                         oldest + float(deviation[1]) * years,
                     )
             groups |= _groups_between(youngest, oldest)
-    if with_spreads and ("older" in text or "≥" in text or ">" in text or " over" in text):
+    if with_spreads and any(cue in text for cue in _LIMIT_CUES):
         for limit in _LOWER_LIMIT.finditer(text):
             if (youngest := float(limit[1] or limit[2])) >= 16:
                 groups |= _groups_between(youngest, max(youngest + 20, 65))

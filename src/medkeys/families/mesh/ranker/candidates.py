@@ -100,12 +100,12 @@ class CandidateGenerator(Stored):
             columns |= statistics.eras.features(pairs, evidence.years, columns["match_precision"])
         if self.weak:
             columns |= self.weak.features(pairs, evidence, weak_best, weak_scores)
-        return HeadingCandidates(pairs, select(columns), evidence, vectors, neighbours)
+        return HeadingCandidates(pairs, columns, evidence, vectors, neighbours)
 
     def shortlist(self, candidates: HeadingCandidates, trees: Trees, size: int) -> HeadingCandidates:
         """Each document's `size` likeliest candidates, with the features that compare them."""
         scores = trees.predict(candidates.features)
-        kept = group_ranks(candidates.pairs.owners, scores) < size
+        kept = group_ranks(candidates.pairs.owners, scores, size) < size
         pairs = candidates.pairs.only(kept)
         votes, majors = candidates.neighbours.votes(self.labels.majors)
         columns = context_features(pairs, scores[kept], candidates.evidence, self.statistics)

@@ -27,7 +27,7 @@ def context_features(
 ) -> Features:
     """The features that depend on `scores`, the shortlisting trees' probabilities. Shapes: (pairs,)."""
     thesaurus, documents = evidence.thesaurus, len(evidence.batch)
-    ranks = group_ranks(pairs.owners, scores)
+    ranks = group_ranks(pairs.owners, scores, len(pairs))
     features: Features = {
         "first_score": scores,
         "first_rank": ranks,

@@ -8,16 +8,16 @@ import numpy as np
 from scipy import sparse
 
 from medkeys.arrays.groups import expand_ranges, group_max, row_entries
-from medkeys.arrays.hashing import combine, factorize
+from medkeys.arrays.hashing import KeyIndex, combine, factorize, pair_keys
 from medkeys.arrays.types import Floats, Hashes, Ints, Mask
 from medkeys.families.mesh.matching.concept_matches import ConceptMatches
 from medkeys.families.mesh.matching.loose_matches import LooseMatches
 from medkeys.families.mesh.matching.thesaurus import Thesaurus
 from medkeys.families.mesh.ranker.ages import age_groups
 from medkeys.families.ranking.tfidf import TermKind, Terms, word_terms
-from medkeys.text.abbreviations import Definition, find_definitions, with_long_forms
 from medkeys.text.batch import Batch
-from medkeys.text.terms import Matches
+from medkeys.text.long_forms import Definitions, with_long_forms
+from medkeys.text.terms import Matches, TermMatcher
 from medkeys.text.tokenizer import stem_index
 from medkeys.text.tokens import Gap, Shape, stable_hash
 from medkeys.text.wordings import WordingSource
@@ -49,18 +49,9 @@ class TextEvidence:
         """
         if batch.version == 1:
             return cls(batch, thesaurus)
-        matches = thesaurus.matcher.find(batch)
-        matches = matches.only(matches.origins <= WordingSource.SYNONYM)
-        bounds = np.searchsorted(matches.first, np.r_[batch.offsets, len(batch.stems)]).tolist()
-        runs = np.column_stack([matches.first, matches.stop, matches.descriptors])
-        documents = []
-        for owner, document in enumerate(batch.documents):
-            if definitions := find_definitions(document):
-                offset = batch.offsets[owner]
-                own = (runs[bounds[owner] : bounds[owner + 1]] - [offset, offset, 0]).tolist()
-                document = with_long_forms(document, [each for each in definitions if not _agrees(each, own)])
-            documents.append(document)
-        return cls(Batch(documents), thesaurus)
+        definitions = Definitions.find(batch)
+        unknown = definitions.only(~_are_in_mesh(definitions, batch, thesaurus.matcher))
+        return cls(with_long_forms(batch, unknown), thesaurus)
 
     @cached_property
     def matches(self) -> Matches:
@@ -186,10 +177,18 @@ class TextEvidence:
         return np.maximum(longest[first], longest[stop - 1])
 
 
-def _agrees(definition: Definition, matches: list[list[int]]) -> bool:
-    """Whether both forms name one descriptor. A match is its first token, its stop and its descriptor."""
-    short, long = definition
-    named = {label for first, stop, label in matches if (first, stop) == (short.start, short.stop)}
-    return any(
-        label in named and first < long.stop and stop > long.start for first, stop, label in matches if named
-    )
+def _are_in_mesh(definitions: Definitions, batch: Batch, matcher: TermMatcher) -> Mask:
+    """Whether the abbreviation is a term of a descriptor that a match in the long form names too."""
+    short_first, short_stop, long_first, long_stop = definitions
+    long_tokens, long_rows = expand_ranges(long_first, long_stop - long_first)
+    matches = matcher.find(batch, touching=np.r_[short_first, long_tokens])
+    matches = matches.only(matches.origins <= WordingSource.SYNONYM)
+    covered, covering = expand_ranges(matches.first, matches.stop - matches.first)
+    named = KeyIndex(pair_keys(covered, matches.descriptors[covering]))
+
+    # Each token of a long form, with each descriptor that its abbreviation is a term of.
+    places, short = pair_keys(matches.first, matches.stop), pair_keys(short_first, short_stop)[long_rows]
+    low, high = (np.searchsorted(places, short, side) for side in ("left", "right"))
+    meanings, tokens = expand_ranges(low, high - low)
+    agrees = named.contains(pair_keys(long_tokens[tokens], matches.descriptors[meanings]))
+    return np.bincount(long_rows[tokens], agrees, len(short_first)) > 0

@@ -27,7 +27,6 @@ from medkeys.families.ranking.tfidf import Terms, TfIdf
 from medkeys.families.ranking.trees import Features
 from medkeys.families.ranking.vectors import ShardTerms, TrainingVectors
 from medkeys.records import Record
-from medkeys.text.batch import Batch
 from medkeys.text.wordings import WordingSource
 
 _LABELS_PER_TERM = 100
@@ -112,7 +111,7 @@ class _WeakShard(Stored):
         for _, batch in shard.batches(thesaurus.tokenizer):
             evidence = TextEvidence.of(batch, thesaurus)
             records = [Record(title="; ".join(each.record.keywords)) for each in batch.documents]
-            keywords = TextEvidence(Batch(list(map(thesaurus.tokenizer.tokenize, records))), thesaurus)
+            keywords = TextEvidence(thesaurus.tokenizer.tokenize(records), thesaurus)
             in_title = evidence.batch.in_title[evidence.matches.first]
             in_keywords = keywords.matched(keywords.is_maximal)
             terms.append(ShardTerms.of(batch, evidence.terms()))
