@@ -40,12 +40,13 @@ def test_every_loop_reaches_entries_past_32_bits(tmp_path):
     distant = PackedRows(near.pointers + far, np.asarray(entries), near.scales, near.width)
 
     def outputs(rows):
-        scratch = np.zeros(4, np.float32)
+        weights = np.zeros(4, np.float32)
+        solve(row_arrays(rows), np.array([0, 1], np.uint32), 1, 1.0, 0, weights)
         return [
             rows.to_csr().toarray(),
             *top_products(sparse.csr_array([[1.0, 1.0, 1.0]]), rows, 4),
             chosen_products(MATRIX, rows, np.array([[0], [1], [2]])),
-            *solve(row_arrays(rows), np.array([0, 1], np.uint32), 1, 1.0, 0, scratch),
+            weights,
         ]
 
     np.testing.assert_equal(outputs(distant), outputs(near))

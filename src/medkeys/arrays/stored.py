@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal, Self, get_args, get_type_hints
 
@@ -12,6 +13,7 @@ from scipy import sparse
 from medkeys.arrays.types import Array, Ints
 
 _MIN_MAPPED_BYTES = 1 << 20  # each map keeps a file open
+_type_hints = cache(get_type_hints)
 
 
 def file_names(*same: str, **different: str) -> dict[str, str]:
@@ -45,18 +47,19 @@ class Stored:
     @classmethod
     def restore(cls, folder: Path) -> Self:
         """Open what `save` wrote. Large arrays are mapped from their files, so processes share them."""
-        values, types = {}, get_type_hints(cls)
+        values, present = {}, {path.name for path in folder.iterdir()}
         for name, file_name in cls.FILES.items():
             path = folder / file_name
-            if path.with_suffix(".npy").exists():
+            if f"{file_name}.npy" in present:
                 values[name] = load_array(path.with_suffix(".npy"))
-            elif path.with_suffix(".npz").exists():  # format 1
+            elif f"{file_name}.npz" in present:  # format 1
                 values[name] = sparse.load_npz(path.with_suffix(".npz"))
-            elif path.is_dir():
-                kind = (get_args(types[name]) or [types[name]])[0]  # the first of a union is what we write
+            elif file_name in present:
+                hint = _type_hints(cls)[name]
+                kind = (get_args(hint) or [hint])[0]  # the first of a union is what we write
                 is_sparse = kind is sparse.csr_array
                 values[name] = _SparseMatrix.restore(path).to_csr() if is_sparse else kind.restore(path)
-            elif path.with_suffix(".json").exists():
+            elif f"{file_name}.json" in present:
                 values[name] = json.loads(path.with_suffix(".json").read_bytes())
         return cls(**values)
 

@@ -1,6 +1,7 @@
 """The `medkeys` command. Each module in `commands/` holds one `command`, and imports its work lazily."""
 
 import importlib
+import os
 import pkgutil
 import sys
 
@@ -62,4 +63,6 @@ def main() -> None:
     """The console script."""
     # Output is UTF-8 whatever the locale, as JSON Lines must be.
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # pydantic would look for plugins in every installed package, which takes a twentieth of a short run.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     cli(prog_name="medkeys")

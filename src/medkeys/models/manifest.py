@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,8 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 CORRECTIONS = "corrections.json.gz"
 SUPPLEMENT = "supplement"
+
+_HASHING_THREADS = 4
 
 
 class TrainingSet(BaseModel):
@@ -100,11 +103,13 @@ class Manifest(BaseModel):
 
     def verify(self, folder: Path) -> None:
         """Raise ModelError unless every file is there and matches its checksum."""
-        for name, checksum in self.files.items():
-            if not (folder / name).is_file():
-                raise _damaged(folder, f"{name} is missing")
-            if sha256(folder / name) != checksum:
-                raise _damaged(folder, f"{name} does not match its checksum")
+        if missing := next((name for name in self.files if not (folder / name).is_file()), None):
+            raise _damaged(folder, f"{missing} is missing")
+        with ThreadPoolExecutor(_HASHING_THREADS) as pool:
+            checksums = pool.map(sha256, (folder / name for name in self.files))
+            for name, checksum in zip(self.files, checksums, strict=True):
+                if checksum != self.files[name]:
+                    raise _damaged(folder, f"{name} does not match its checksum")
 
 
 def _version_of(content: dict[str, Any]) -> str:

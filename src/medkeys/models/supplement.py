@@ -11,6 +11,7 @@ from medkeys.models.concepts.scoring import predict_concepts
 from medkeys.models.concepts.terms import ConceptTerms
 from medkeys.models.publication_types.classifier import TypeClassifier
 from medkeys.records import PredictedConcept, PredictedType
+from medkeys.system.garbage import rare_collections
 from medkeys.text.batch import Batch
 from medkeys.text.tokens import Document
 
@@ -37,6 +38,7 @@ class Supplement(Stored):
         return bool(self.types or self.concepts)
 
     @classmethod
+    @rare_collections()
     def train(cls, data: TrainingData) -> Self:
         """Learn types from the records' own, those of the unlabelled pool too, and index the concepts."""
         concepts = data.vocabulary.concepts

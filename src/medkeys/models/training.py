@@ -29,6 +29,7 @@ from medkeys.models.supplement import Supplement
 from medkeys.models.tagger import Tagger
 from medkeys.records import MAX_TEXT_LENGTH, Record, Task
 from medkeys.system.files import whole_folder
+from medkeys.system.garbage import rare_collections
 from medkeys.system.progress import track
 from medkeys.system.ranks import is_main_process
 from medkeys.system.spool import Spool
@@ -145,6 +146,7 @@ def is_labelled(record: Record, task: Task) -> bool:
     return bool(record.keywords if task == "keyphrases" else record.mesh)
 
 
+@rare_collections()
 def _prepare(family: Family, data: TrainingData) -> tuple[TrainingData, TrainingSet, Counter[str]]:
     """`data` cut down to what the family can learn from, with no dev record in train or in the pool."""
     task, vocabulary = family.task, data.vocabulary
@@ -202,6 +204,7 @@ class _Survey:
         )
 
 
+@rare_collections()
 def _on_dev(saved: SavedModel, dev: list[Record]) -> dict[str, Any]:
     """The manifest's threshold and scores, from one pass over dev."""
     task, results = saved.manifest.task, Tagger([saved]).tag(dev, threshold=0.0)

@@ -28,6 +28,8 @@ _SPELLINGS = {
     r"(?<=^gr)e(?=y$)": "a",
 }
 _SPELLING = re.compile("|".join(f"({pattern})" for pattern in _SPELLINGS))
+# Each rule needs one of these, which most words lack.
+_BRITISH_LETTERS = re.compile("ae|oe|ou|is[eia]|ys[eia]|re$|ll|ue$|me$|age|alum|sulph|leuc|grey")
 _AMERICAN = ["", *_SPELLINGS.values()]
 # Taken off a short stem, these leave another word: colon-ization, organ-ism, neg-ative, anim-al.
 _DERIVATION = re.compile(r"(?:al)?iz.*|ism|at(?:e|ed|ing|ion|ive|or)|al|ality|ive|e?ment|ence|er|ant")
@@ -50,6 +52,8 @@ def lemma(word: str) -> str:
     if folded in STOP_WORDS:
         return folded
     singular = _singular(_IRREGULAR.get(folded, folded))
+    if not _BRITISH_LETTERS.search(singular):
+        return singular
     return _SPELLING.sub(lambda found: _AMERICAN[found.lastindex or 0], singular)
 
 

@@ -193,8 +193,10 @@ def _with_senses(words: list[str]) -> list[str]:
 
 
 def _word_codes(marked: str) -> WordCodes:
-    first, *others = marked.removesuffix(_OTHER_SENSE).split(GLUE)
-    word = first + "".join(part.lower() if part.istitle() else part for part in others)
+    word = marked.removesuffix(_OTHER_SENSE)
+    if GLUE in word:
+        first, *others = word.split(GLUE)
+        word = first + "".join(part.lower() if part.istitle() else part for part in others)
     shape, base, stemmed = tokens.word_shape(word), lemma(word), cautious_stem(word)
     sense = _OTHER_SENSE if marked.endswith(_OTHER_SENSE) and not shape & Shape.STOP else ""
     is_short = is_short_form(word)

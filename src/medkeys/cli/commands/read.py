@@ -6,6 +6,7 @@ import click
 
 from medkeys.cli.options import pubmed_options, reading_options, reviewed_option
 from medkeys.library.inputs import Inputs, ReadingOptions
+from medkeys.system.garbage import rare_collections
 
 
 @click.command()
@@ -13,6 +14,7 @@ from medkeys.library.inputs import Inputs, ReadingOptions
 @reviewed_option
 @reading_options
 @pubmed_options
+@rare_collections()
 def command(
     files: tuple[str, ...],
     reviewed: bool,

@@ -1,6 +1,5 @@
 """`medkeys tag`: keyphrases and MeSH headings for the records in files."""
 
-import atexit
 import gc
 import logging
 import sys
@@ -12,12 +11,12 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 from click.core import ParameterSource
 
-from medkeys.arrays.compiler import prefer_references
 from medkeys.cli.options import pubmed_options, reading_options
 from medkeys.families.table import FAMILIES
 from medkeys.formats.writing import ENDINGS, check_output_name
 from medkeys.library.inputs import Inputs, ReadingOptions
 from medkeys.records import Task
+from medkeys.system.garbage import rare_collections
 from medkeys.system.processes import cores
 from medkeys.system.progress import track
 
@@ -125,10 +124,11 @@ def command(
     FILE is anything that `medkeys read` accepts, a folder, or - for standard input. Prints a table on a
     terminal, and JSON Lines in a pipe.
     """
-    # Modules and results are many small objects, which the collector would search in vain, also at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    context = click.get_current_context()
+    context.with_resource(rare_collections())
+    context.call_on_close(gc.freeze)  # or else a last collection would search every module and model
 
+    from medkeys.arrays.compiler import prefer_references
     from medkeys.cli.outputs import open_output, renderer, write_summary
     from medkeys.models.counts import TagCounts
     from medkeys.models.workers import Job, tagging

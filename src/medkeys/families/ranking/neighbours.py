@@ -19,8 +19,9 @@ from medkeys.text.batch import Batch
 from medkeys.text.tokens import stable_hash
 
 # An index of a million records or more keeps this many of each one's heaviest terms: to compare it in full,
-# and to find it. A smaller index keeps as many more as fit in the same room.
+# and to find it. Fewer records are told apart by fewer terms: ten thousand by about half as many.
 _TERMS_COMPARED, _TERMS_POSTED, _FULL_SIZE = 160, 50, 1_000_000
+_GROWTH = 0.13
 # A search reads a bounded number of postings, so it costs the same however many records there are.
 _POSTINGS_READ, _RECORDS_COMPARED = 40_000, 80
 _BLOCK = 2_000  # records
@@ -56,9 +57,10 @@ class NeighbourIndex(Stored):
     @classmethod
     def build(cls, vectors: PackedRows, identities: Hashes) -> Self:
         """Index the records' vectors. `identities` has the shape (records, 2)."""
+        share = float(np.clip((len(identities) / _FULL_SIZE) ** _GROWTH, 0.5, 1))
 
         def heaviest(count: int) -> PackedRows:
-            count = max(count, count * _FULL_SIZE // len(identities))
+            count = round(count * share)
             return PackedRows.stack(
                 map_in_threads(lambda rows: PackedRows.of(vectors.to_csr(rows), count), _blocks(vectors))
             )

@@ -17,6 +17,8 @@ class RankerSettings(Settings):
     depth: int = Field(default=7, ge=1, le=12)
     learning_rate: float = Field(default=0.075, gt=0, le=1)
 
-    def tree_settings(self) -> TreeSettings:
+    def tree_settings(self, easy_below: float) -> TreeSettings:
         """The settings of the trees that score the shortlist."""
-        return TreeSettings(self.trees, self.depth, self.learning_rate, column_share=0.25)
+        return TreeSettings(
+            self.trees, self.depth, self.learning_rate, column_share=0.2, easy_below=easy_below
+        )

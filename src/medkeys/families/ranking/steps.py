@@ -20,6 +20,7 @@ from medkeys.arrays.types import Ints
 from medkeys.families.interface import MetricsCallback, Settings, TrainingData
 from medkeys.families.ranking.sample import Sample, Shard
 from medkeys.system.files import whole_folder
+from medkeys.system.garbage import rare_collections
 from medkeys.system.processes import map_in_processes
 from medkeys.system.progress import track
 
@@ -113,6 +114,7 @@ class Steps:
         self.report({}, len(list(self.folder.glob("[!.]*"))))
 
 
+@rare_collections()
 def _apply(function: Callable[[Shard], Result], task: tuple[Ints, list[bytes]]) -> Result:
     rows, pickled = task
     return function(Shard(rows, list(map(pickle.loads, pickled))))

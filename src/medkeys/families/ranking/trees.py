@@ -23,7 +23,9 @@ from medkeys.families.ranking.sweep import SweepTables, sweep
 Features = dict[str, Array]
 Examples = tuple[Features, Mask]  # with each row's label
 
-_BINS, _MAX_LEAVES = 127, 128  # so that a byte can name a feature's bin, or a tree's node
+_BINS, _MAX_LEAVES = 63, 128  # so that a byte can name a feature's bin, or a tree's node
+_ROWS_FOR_BINS = 50_000
+_MIN_ROWS_TO_THIN, _MIN_CHANCE = 100_000, 0.2
 _TREES_BETWEEN_POINTS = 25  # of the training curve
 
 
@@ -34,6 +36,7 @@ class TreeSettings(NamedTuple):
     depth: int
     learning_rate: float
     column_share: float  # of the features, for each tree
+    easy_below: float = 0  # a negative example with a lower `first_score` may be left out
 
 
 def select(features: Features, rows: Ints | Mask | slice = slice(None)) -> Features:
@@ -79,6 +82,8 @@ class Trees(Stored):
     ) -> Self:
         """Grow trees on batches of examples. `weights` has one for each row of all batches."""
         names = list(examples[0][0])
+        if settings.easy_below and sum(len(labels) for _, labels in examples) >= _MIN_ROWS_TO_THIN:
+            examples, weights = _thinned(examples, weights, settings.easy_below, seed)
         matrix = np.concatenate([_matrix(features, names) for features, _ in examples], axis=1).T
         labels = np.concatenate([labels for _, labels in examples])
         if len(np.unique(labels)) < 2:
@@ -129,6 +134,20 @@ class Trees(Stored):
         return SweepTables.of(self.roots, self.columns, self.thresholds, self.lefts, self.values)
 
 
+def _thinned(
+    examples: Sequence[Examples], weights: Floats | None, easy_below: float, seed: int
+) -> tuple[list[Examples], Floats]:
+    """Importance sampling: most rows are easy negatives, and a few of them with more weight teach as much."""
+    generator, kept, all_chances = np.random.default_rng(seed), [], []
+    for features, labels in examples:
+        chances = np.where(labels, 1, (features["first_score"] / easy_below).clip(_MIN_CHANCE, 1))
+        rows = generator.random(len(labels)) < chances
+        kept.append((select(features, rows), labels[rows]))
+        all_chances.append(chances * rows)
+    chances = np.concatenate(all_chances)
+    return kept, ((1 if weights is None else weights[chances > 0]) / chances[chances > 0])
+
+
 def grow(
     matrix: Floats,
     labels: Mask,
@@ -151,6 +170,7 @@ def grow(
         "min_data_in_leaf": min(100, len(labels) // 50 + 1),
         "lambda_l2": 10,
         "max_bin": _BINS,
+        "bin_construct_sample_cnt": _ROWS_FOR_BINS,
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,

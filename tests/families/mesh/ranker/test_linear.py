@@ -14,12 +14,9 @@ def test_the_linear_solver_reaches_the_minimum_of_its_loss():
         scores = dense @ weights
         return weights @ weights / 2 + np.sum(np.maximum(np.r_[1 - scores[:8], scores[8:]], 0) ** 2)
 
-    rows, scratch = np.arange(40, dtype=np.uint32), np.zeros(25, np.float32)
-    columns, values = solve(row_arrays(PackedRows.of(sparse.csr_array(dense))), rows, 8, 1.0, 0, scratch)
-    assert not scratch.any()
-    assert loss(np.bincount(columns, values, 25)) == pytest.approx(
-        optimize.minimize(loss, np.zeros(25)).fun, rel=0.02
-    )
+    rows, weights = np.arange(40, dtype=np.uint32), np.zeros(25, np.float32)
+    solve(row_arrays(PackedRows.of(sparse.csr_array(dense))), rows, 8, 1.0, 0, weights)
+    assert loss(weights) == pytest.approx(optimize.minimize(loss, np.zeros(25)).fun, rel=0.02)
 
 
 def test_a_labels_examples_are_its_positives_and_then_each_other_usable_record_once():

@@ -26,6 +26,7 @@ from medkeys.families.ranking.settings import RankerSettings
 from medkeys.families.ranking.steps import Steps
 from medkeys.families.ranking.trees import Trees, TreeSettings, select
 from medkeys.records import Keyphrase
+from medkeys.system.garbage import rare_collections
 from medkeys.text.terms import TermMatcher
 from medkeys.text.tokenizer import Tokenizer, tokenize_phrases
 from medkeys.text.tokens import Document
@@ -36,6 +37,7 @@ logger = logging.getLogger(__name__)
 
 _SHORTLIST_TREES = TreeSettings(trees=25, depth=6, learning_rate=0.25, column_share=0.7)
 _LEXICON_RECORDS = 30_000  # whose words the tokenizer learns
+_EASY_BELOW = 0.7  # high, as the first trees see few of the negatives
 _FOLDS = 10
 _SHORTLIST_SHARE = 0.5  # of the trees' records: those trees are small, and need fewer
 
@@ -53,6 +55,7 @@ class KeyphraseRanker(Stored, Model[RankerSettings, Keyphrase]):
     FILES = file_names("shortlister", "trees", "absent")
 
     @classmethod
+    @rare_collections()
     def train(cls, settings: RankerSettings, data: TrainingData) -> Self:
         wordings = synonymous_wordings(list(data.vocabulary))
         sample = Sample.draw(data.train, settings.max_records, settings.seed)
@@ -87,7 +90,7 @@ class KeyphraseRanker(Stored, Model[RankerSettings, Keyphrase]):
             shortlist = replace(shortlister, statistics=others).shortlist(batch)
             examples.append((select(shortlist.features), shortlist.candidates.is_keyword()[shortlist.kept]))
         logger.info("Growing the trees that score phrases")
-        trees = Trees.fit(examples, settings.tree_settings(), settings.seed, log=data.log)
+        trees = Trees.fit(examples, settings.tree_settings(_EASY_BELOW), settings.seed, log=data.log)
         return cls(shortlister, trees, AbsentKeyphrases.train(training.index, sample, settings.seed))
 
     @classmethod

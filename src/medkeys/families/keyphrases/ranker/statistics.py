@@ -16,6 +16,7 @@ from medkeys.text.batch import Batch
 from medkeys.text.tokens import Gap, Shape
 
 _ROLE_PRIOR = 0.05
+_RARE, _RARE_CONTEXT = 4, 6  # times seen
 KEYWORD_WORTH = 8  # a use as a keyword tells as much as this many in a text, when only some keys can be kept
 
 # The next four name the columns of the tables, in the order that saved models have them.
@@ -137,21 +138,25 @@ class KeywordStatistics(Stored):
         return KeywordStatistics(**tables, records=self.records - part.records).pruned()
 
     def pruned(self) -> Self:
-        """Without the phrases and bigrams that were seen once and in no keyword, which are most of them."""
+        """Without the rare keys that were in no keyword, which are most of them and tell nothing."""
 
         def is_useful_phrase(columns: Floats) -> Mask:
             counts = PhraseCounts(*columns)
-            return (counts.in_text > 1) | (counts.keyword > 0)
+            return (counts.in_text > _RARE) | (counts.keyword > 0)
 
         def is_useful_bigram(columns: Floats) -> Mask:
             counts = BigramCounts(*columns)
-            return (counts.total > 1) | (counts.inside > 0)
+            return (counts.total > _RARE) | (counts.inside > 0)
+
+        def is_useful_context(columns: Floats) -> Mask:
+            seen, chosen = columns
+            return np.asarray(seen + _RARE * chosen > _RARE_CONTEXT)
 
         return replace(
             self,
             phrases=self.phrases.where(is_useful_phrase),
             bigrams=self.bigrams.where(is_useful_bigram),
-            contexts=self.contexts.where(lambda columns: columns[0] > 1),
+            contexts=self.contexts.where(is_useful_context),
         )
 
     def of_phrases(self, candidates: PhraseCandidates) -> PhraseCounts:

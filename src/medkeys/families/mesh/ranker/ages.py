@@ -33,8 +33,8 @@ _LOWER_LIMIT = re.compile(
     r"(?:≥|>=?|older than|aged? over|over the age of) ?(\d\d) ?y"
     r"|(\d\d) (?:years? )?(?:of age )?(?:and|or) (?:older|over|above)"
 )
-# Every lower limit has one of these, which are much quicker to find.
-_LIMIT_CUES = ("≥", ">", "older", "d over", "e over", "r over", "over the age", "d above", "r above")
+_LIMIT_CUE = re.compile("older|over|above|≥|>")  # one is in every lower limit, and is quicker to find
+_REACH = 35  # characters: no wording goes further from its cue
 
 
 def age_groups(text: str, with_spreads: bool = False) -> set[str]:
@@ -44,7 +44,7 @@ def age_groups(text: str, with_spreads: bool = False) -> set[str]:
     """
     text, groups = text.lower(), set()
     for cue in _CUE.finditer(text):
-        ages = _BEFORE_CUE.search(text, max(0, cue.start() - 35), cue.start())
+        ages = _BEFORE_CUE.search(text, max(0, cue.start() - _REACH), cue.start())
         if not ages and cue.group() != "old":
             ages = _AFTER_CUE.match(text, cue.end())
         if ages:
@@ -63,8 +63,8 @@ def age_groups(text: str, with_spreads: bool = False) -> set[str]:
                         oldest + float(deviation[1]) * years,
                     )
             groups |= _groups_between(youngest, oldest)
-    if with_spreads and any(cue in text for cue in _LIMIT_CUES):
-        for limit in _LOWER_LIMIT.finditer(text):
+    for cue in _LIMIT_CUE.finditer(text) if with_spreads else ():
+        for limit in _LOWER_LIMIT.finditer(text, max(0, cue.start() - _REACH), cue.end() + _REACH):
             if (youngest := float(limit[1] or limit[2])) >= 16:
                 groups |= _groups_between(youngest, max(youngest + 20, 65))
     return groups

@@ -1,7 +1,7 @@
 """Indexing changes over the years: descriptors are added, and old ones fall out of use."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, reduce
 from typing import Self
@@ -98,7 +98,8 @@ class EraStatistics(Stored):
 
     def commonest(self, years: Ints, count: int) -> tuple[Ints, Ints]:
         """The documents and labels of the `count` most used headings of each document's era."""
-        labels = self._by_use[self._periods_of(years), :count]
+        periods, places = np.unique(self._periods_of(years), return_inverse=True)
+        labels = np.array([self._by_use(period)[:count] for period in periods.tolist()])[places]
         return np.repeat(np.arange(len(years)), labels.shape[1]), labels.ravel()
 
     def features(self, pairs: Pairs, years: Ints, overall_precision: Floats) -> Features:
@@ -144,9 +145,10 @@ class EraStatistics(Stored):
         return np.array([_kernel() @ each for each in counts], np.float32)
 
     @cached_property
-    def _by_use(self) -> Ints:
-        used = np.flatnonzero(self._totals)
-        return np.asarray(used[np.argsort(-self._smoothed[0][:, used], axis=1, kind="stable")])
+    def _by_use(self) -> Callable[[int], Ints]:
+        """A period's headings, the most used first. Each period is sorted when it is first asked for."""
+        used, assigned = np.flatnonzero(self._totals), self._smoothed[0]
+        return cache(lambda period: used[np.argsort(-assigned[period, used], kind="stable")])
 
 
 def is_too_early(years: Ints, first_years: Floats) -> Mask:

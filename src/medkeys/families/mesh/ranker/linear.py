@@ -22,7 +22,7 @@ HardNegatives = Callable[[int, Ints], Ints]
 _RANDOM_NEGATIVES = 150
 _MAX_EPOCHS = 4
 _TOLERANCE = 0.03
-_MIN_WEIGHT = 0.03
+_MIN_WEIGHT = 0.07  # smaller ones are most of the weights, and hardly change a rank
 _WEIGHTS_PER_ROOT = 100  # a label keeps this many, times the square root of its positives
 _LABELS_PER_TASK = 200
 
@@ -34,6 +34,7 @@ def fit_linear(
     hard_negatives: HardNegatives,
     cost: float,
     seed: int,
+    min_weight: float = _MIN_WEIGHT,
 ) -> sparse.csr_array:
     """Weights of shape (terms, labels), from some `rows` of vectors and of labels (records, labels)."""
     positives, matrix, (records, terms) = labels[rows].tocsc(), row_arrays(vectors), vectors.shape
@@ -41,15 +42,18 @@ def fit_linear(
     def fit_some(start: int) -> list[tuple[Ints, Floats]]:
         scratch, is_free = np.zeros(terms, np.float32), np.zeros(records, bool)
         is_free[rows] = True
-        fitted = list[tuple[Ints, Floats]]()
+        fitted, generator = list[tuple[Ints, Floats]](), np.random.default_rng([seed, start])
+        all_drawn = generator.choice(rows, (_LABELS_PER_TASK, _RANDOM_NEGATIVES))
         for label in range(start, min(start + _LABELS_PER_TASK, labels.shape[1])):
             own = rows[positives.indices[positives.indptr[label] : positives.indptr[label + 1]]]
             if not len(own):
                 fitted.append((np.empty(0, np.int32), np.empty(0, np.float32)))
                 continue
-            drawn = np.random.default_rng([seed, label]).choice(rows, _RANDOM_NEGATIVES)
+            drawn = all_drawn[label - start]
             examples = distinct_rows(np.concatenate([own, hard_negatives(label, own), drawn]), is_free)
-            columns, weights = solve(matrix, examples, len(own), cost, seed + label, scratch)
+            solve(matrix, examples, len(own), cost, seed + label, scratch)
+            columns = np.flatnonzero(np.abs(scratch) >= min_weight).astype(np.int32)
+            weights, scratch[:] = scratch[columns], 0
             kept = np.argsort(-np.abs(weights), kind="stable")[: int(_WEIGHTS_PER_ROOT * len(own) ** 0.5)]
             fitted.append((columns[kept], weights[kept]))
         return fitted
@@ -78,23 +82,11 @@ def distinct_rows(rows: Ints, is_free: Mask) -> Ints:
     return kept[:size]
 
 
-def _take_weights(weights: Floats) -> tuple[Ints, Floats]:
-    """The terms that matter and their weights. It is one pass, since most labels have few of the terms."""
-    terms, kept, size = np.empty(len(weights), np.int32), np.empty(len(weights), np.float32), 0
-    for term in range(len(weights)):
-        if abs(weights[term]) >= _MIN_WEIGHT:
-            terms[size], kept[size], size = term, weights[term], size + 1
-        weights[term] = 0
-    return terms[:size], kept[:size]
+@compiled(fastmath=True)
+def solve(vectors: RowArrays, rows: Ints, positives: int, cost: float, seed: int, weights: Floats) -> None:
+    """Fit one label's `weights`, of shape (terms,), which come as zeros.
 
-
-@compiled(_take_weights, fastmath=True)
-def solve(
-    vectors: RowArrays, rows: Ints, positives: int, cost: float, seed: int, weights: Floats
-) -> tuple[Ints, Floats]:
-    """One label's terms and their weights, from some `rows` of unit vectors.
-
-    The first `positives` rows have the label. `weights`, of shape (terms,), is zero before and after.
+    The examples are some `rows` of unit vectors, of which the first `positives` have the label.
     """
     np.random.seed(seed % 2**32)
     duals, active, diagonal = np.zeros(len(rows)), np.arange(len(rows)), 0.5 / cost
@@ -122,4 +114,3 @@ def solve(
         active = active[:size]
         if worst < _TOLERANCE:
             break
-    return _take_weights(weights)

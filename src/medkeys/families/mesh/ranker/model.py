@@ -19,6 +19,7 @@ from medkeys.families.mesh.ranker.results import HeadingResults
 from medkeys.families.mesh.ranker.training import MeshRankerSettings, cross_fit
 from medkeys.families.ranking.trees import Trees, TreeSettings, select
 from medkeys.records import PredictedHeading, Qualifier
+from medkeys.system.garbage import rare_collections
 from medkeys.text.language import is_too_short
 from medkeys.text.tokens import Document
 from medkeys.text.wordings import WordingSource
@@ -26,6 +27,7 @@ from medkeys.text.wordings import WordingSource
 logger = logging.getLogger(__name__)
 
 _DETAIL_TREES = TreeSettings(trees=60, depth=6, learning_rate=0.15, column_share=0.5)
+_EASY_BELOW = 0.15
 _TRUST_IN_SHORT_TEXT = 0.2  # of a heading that a text of a word or two does not name
 _MIN_SCORE_FOR_DETAIL = 0.1  # a less likely heading is given no qualifiers, and is not major
 # F1 peaks where the threshold is about half of it.
@@ -55,6 +57,7 @@ class MeshRanker(Stored, Model[MeshRankerSettings, PredictedHeading]):
     )
 
     @classmethod
+    @rare_collections()
     def train(cls, settings: MeshRankerSettings, data: TrainingData) -> Self:
         generator, qualifiers, shortlist_trees, examples = cross_fit(settings, data)
         logger.info("Growing the trees that score headings")
@@ -63,7 +66,7 @@ class MeshRanker(Stored, Model[MeshRankerSettings, PredictedHeading]):
             generator=generator,
             shortlist_trees=shortlist_trees,
             shortlist_size=settings.shortlist,
-            trees=examples.fit_headings(settings.tree_settings(), seed, data.log),
+            trees=examples.fit_headings(settings.tree_settings(_EASY_BELOW), seed, data.log),
             major_trees=Trees.fit(examples.majors, _DETAIL_TREES, seed) if has_majors else None,
             qualifiers=qualifiers,
             qualifier_trees=Trees.fit(examples.qualifiers, _DETAIL_TREES, seed) if qualifiers else None,

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from medkeys.arrays.groups import group_ranks, order_by
 from medkeys.arrays.hashing import KeyIndex, pair_keys
 from medkeys.arrays.stored import Stored, file_names
 from medkeys.arrays.types import Floats, Ints
@@ -69,8 +70,10 @@ class QualifierStatistics(Stored):
         rates = (self.counts[pairs.labels].toarray() + 3 * category_rates) / (seen[:, None] + 3)
         priors = rates * (np.maximum(scores, 0) + 0.05) ** 2
 
-        best = np.argsort(-priors, axis=1, kind="stable")[:, :_CANDIDATES]
-        (headings, ranks), qualifiers = np.indices(best.shape).reshape(2, -1), best.ravel()
+        all_ranks = group_ranks(np.arange(len(rows)).repeat(width), priors.ravel(), _CANDIDATES)
+        best = np.flatnonzero(all_ranks < _CANDIDATES)
+        best = best[order_by(best // width, all_ranks[best])]
+        (headings, qualifiers), ranks = np.divmod(best, width), all_ranks[best]
         columns = pairs.labels[headings] * width + qualifiers
         votes, voted = shortlist.neighbours.votes(generator.labels.qualified)
         found = KeyIndex(pair_keys(pairs.owners[headings], columns)).rows(pair_keys(votes.owners, voted))

@@ -52,13 +52,14 @@ class LabelStatistics(Stored):
         earliest = first_years(years[rows], headings[rows], training.introduced)
         in_folds = training.fold_matches.only(np.isin(training.fold_matches.records, rows))
         cooccurrence = Table.total((_count_pairs(headings[each]) for each in blocks), 2 * _MAX_LABEL_PAIRS)
+        matches = Table.total([training.other_matches, in_folds.tally(earliest)], MAX_CONTEXTS)
         by_stratum = (_count_stratum_labels(strata[each], headings[each]) for each in blocks)
         return cls(
             weights=PackedRows.of(weights, _LABELS_PER_TERM),
             counts=counts,
             major_shares=(training.labels.majors[rows].sum(axis=0).astype(np.float32) + 0.4) / (counts + 1),
             cooccurrence=cooccurrence.where(lambda counts: counts[0] > 1).largest(_MAX_LABEL_PAIRS),
-            matches=Table.total([training.other_matches, in_folds.tally(earliest)], MAX_CONTEXTS),
+            matches=matches.where(lambda counts: counts[0] > 1),
             strata=_count_strata(strata[rows], np.diff(headings.indptr)[rows]),
             stratum_counts=Table.total(by_stratum, 2 * _MAX_STRATUM_LABELS).largest(_MAX_STRATUM_LABELS),
             records=max(1, len(rows)),

@@ -29,7 +29,7 @@ from medkeys.families.ranking.vectors import ShardTerms, TrainingVectors
 from medkeys.records import Record
 from medkeys.text.wordings import WordingSource
 
-_LABELS_PER_TERM = 100
+_LABELS_PER_TERM, _MIN_WEIGHT = 100, 0.14
 _SCORES = 40  # for each document
 
 
@@ -66,7 +66,9 @@ class WeakStatistics(Stored):
         def mentioning(label: int, _positives: Ints) -> Ints:
             return np.asarray(mentions.indices[mentions.indptr[label] : mentions.indptr[label + 1]])
 
-        weights = fit_linear(vectors.vectors, positives, np.arange(len(pool)), mentioning, cost, seed)
+        weights = fit_linear(
+            vectors.vectors, positives, np.arange(len(pool)), mentioning, cost, seed, _MIN_WEIGHT
+        )
         matches = Table.total(shards.part("matches", Table))
         return cls(matches, vectors.tfidf, PackedRows.of(weights, _LABELS_PER_TERM), len(pool))
 
