@@ -29,9 +29,9 @@ families:
   keyphrase-ranker:
     builds_on: outputs/splits
     settings:
-      trees: 200
+      trees: 150
       depth: 7
-      learning_rate: 0.075
+      learning_rate: 0.1
       shortlist: 40
       seed: 0
     gpus: 0
@@ -39,9 +39,9 @@ families:
   mesh-ranker:
     builds_on: outputs/splits
     settings:
-      trees: 450
+      trees: 320
       depth: 7
-      learning_rate: 0.075
+      learning_rate: 0.1
       shortlist: 40
       linear_cost: 1.0
       seed: 0

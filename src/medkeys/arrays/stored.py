@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from functools import cache
 from pathlib import Path
 from typing import ClassVar, Literal, Self, get_args, get_type_hints
 
@@ -13,7 +12,6 @@ from scipy import sparse
 from medkeys.arrays.types import Array, Ints
 
 _MIN_MAPPED_BYTES = 1 << 20  # each map keeps a file open
-_type_hints = cache(get_type_hints)
 
 
 def file_names(*same: str, **different: str) -> dict[str, str]:
@@ -55,7 +53,7 @@ class Stored:
             elif f"{file_name}.npz" in present:  # format 1
                 values[name] = sparse.load_npz(path.with_suffix(".npz"))
             elif file_name in present:
-                hint = _type_hints(cls)[name]
+                hint = get_type_hints(cls)[name]
                 kind = (get_args(hint) or [hint])[0]  # the first of a union is what we write
                 is_sparse = kind is sparse.csr_array
                 values[name] = _SparseMatrix.restore(path).to_csr() if is_sparse else kind.restore(path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from medkeys.formats.cleaning import year_in
@@ -26,17 +27,13 @@ def under_our_keys(given: Mapping[str, Any], columns: Columns) -> tuple[dict[str
         return fields, replace(original or Original(format="JSON"), result=given)
     nested = {name: value for name, path in _PATHS if path[0] in given and (value := _at(given, path))}
     names, values = (*given, *nested), [*given.values(), *nested.values()]
-    positions = find_all_fields(names, columns)
     fields, used = dict[str, Any](), set[str]()
-    positions = {"abstract": positions.get("summary", [])} | positions
-    for field in (*_SCALARS, *_LISTS, *_NUMBERS):
-        for position in positions.get(field, ()):
-            value = _converted(field, names[position], values[position])
-            # A key that we only guess at must not spoil the record.
-            is_named = plain_name(names[position]) == plain_name(field) or getattr(columns, field, None)
-            if not fields.get(field) and (is_named or _is_plain(value, field)):
-                fields[field] = value
-                used.add(names[position].partition(".")[0] if names[position] in nested else names[position])
+    for field, position, is_named in _sources(names, columns):
+        value = _converted(field, names[position], values[position])
+        # A key that we only guess at must not spoil the record.
+        if not fields.get(field) and (is_named or _is_plain(value, field)):
+            fields[field] = value
+            used.add(names[position].partition(".")[0] if names[position] in nested else names[position])
     for field, name in columns.chosen().items():
         if field not in fields and not fields.keys() & {"title", "abstract"}:
             raise ValueError(f"it has no key `{name}`")
@@ -47,6 +44,22 @@ def under_our_keys(given: Mapping[str, Any], columns: Columns) -> tuple[dict[str
         pages = pages or "-".join(filter(None, ends))
         fields["citation"] = cite(journal, str(year_in(date) or ""), volume, issue, pages)
     return fields, _original({key: value for key, value in given.items() if key not in used})
+
+
+@lru_cache(maxsize=64)  # a file's records have the same keys
+def _sources(names: tuple[str, ...], columns: Columns) -> list[tuple[str, int, bool]]:
+    """Each field with the position of each key that may hold it, and whether that key is named for it."""
+    positions = find_all_fields(names, columns)
+    positions = {"abstract": positions.get("summary", [])} | positions
+    return [
+        (
+            field,
+            position,
+            plain_name(names[position]) == plain_name(field) or bool(getattr(columns, field, None)),
+        )
+        for field in (*_SCALARS, *_LISTS, *_NUMBERS)
+        for position in positions.get(field, ())
+    ]
 
 
 def _record_of_result(result: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from medkeys.arrays.types import Mask
-from medkeys.models.concepts.terms import NO_CONCEPT, ConceptTerms, Term, species_of
+from medkeys.models.concepts.terms import NO_CONCEPT, ConceptTerms, Term
 from medkeys.text.abbreviations import find_abbreviations
 from medkeys.text.asides import asides
 from medkeys.text.batch import Batch
@@ -61,7 +61,7 @@ class _Match(NamedTuple):
 def find_mentions(terms: ConceptTerms, batch: Batch) -> list[dict[int, list[Mention]]]:
     """For each document, the mentions of each concept, in the order of the text."""
     return [
-        _Context(terms, document).mentions(matches)
+        _Context(document).mentions(matches)
         for document, matches in zip(batch.documents, _longest_matches(terms, batch), strict=True)
     ]
 
@@ -85,7 +85,7 @@ def _longest_matches(terms: ConceptTerms, batch: Batch) -> list[list[_Match]]:
     matches: list[list[_Match]] = [[] for _ in batch.documents]
     for owner, token, length, start, end in runs[is_longest & has_concept & may_fit].tolist():
         words = batch.documents[owner].words[token : token + length]
-        own = [term for term in map(terms.term, rows[start:end].tolist()) if term.concept != NO_CONCEPT]
+        own = terms.terms(tuple(rows[start:end].tolist()))
         # One term that allows the capitals is enough: authors also write the mouse's Pten as PTEN.
         if any(term.allows(words) for term in own):
             matches[owner].append(_Match(Mention(token, token + length), own, len(own) < end - start))
@@ -96,14 +96,16 @@ def _longest_matches(terms: ConceptTerms, batch: Batch) -> list[list[_Match]]:
 class _Context:
     """A document, as evidence of what its matches mean."""
 
-    terms: ConceptTerms
     document: Document
 
     def mentions(self, matches: list[_Match]) -> dict[int, list[Mention]]:
         mentions, certain = defaultdict[int, set[Mention]](set), set[int]()
         abbreviated = set[tuple[int, Mention]]()
+        meanings = dict[tuple[str, ...], list[tuple[Term, bool]]]()
         for match in matches:
-            for term, is_gene in self._meanings(match):
+            if (words := tuple(self.document.words[slice(*match.mention)])) not in meanings:
+                meanings[words] = list(self._meanings(match))
+            for term, is_gene in meanings[words]:
                 if not self._is_denied(match.mention):
                     mentions[term.concept].add(match.mention)
                     if match.mention in self._definitions:
@@ -158,9 +160,8 @@ class _Context:
         is_symbol = len(words) <= 2 and any(map(str.isupper, "".join(words)[1:]))
         by_species = defaultdict[str, list[Term]](list)
         for term in match.terms:
-            name = self.terms.label(term.concept)[1]
-            species = species_of(name)
-            if match.is_descriptor and not (is_symbol and species in _MAMMALS and "RNA" not in name):
+            species = term.species
+            if match.is_descriptor and not (is_symbol and species in _MAMMALS and not term.is_rna):
                 continue
             if self._is_about(species) if species else term.allows(words):
                 by_species[species].append(term)

@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ from medkeys.vocabulary.descriptors import Vocabulary
 
 NO_CONCEPT = -1  # for a descriptor's term, which hides any concept's term within it
 _MAX_ACRONYM_LETTERS = 6
+_MAX_CACHED = 20_000
 
 # What a term asks of a text's capitals. Any other value is the hash of the one spelling that it allows.
 _ANY_BUT_ACRONYM = 0  # "sad" is not "SAD"
@@ -38,6 +40,8 @@ class Term(NamedTuple):
     concept: int
     is_name: bool
     capitals: int
+    species: str  # if the concept is a gene's product
+    is_rna: bool
 
     def allows(self, words: Sequence[str]) -> bool:
         """Whether words that match the term also have the capitals that it needs: EGFR is not eGFR."""
@@ -52,7 +56,7 @@ class ConceptTerms(Stored):
     """An index of the concepts' terms, with the concepts' UIs and names."""
 
     index: PhraseIndex
-    # The fields of `Term`, each of shape (terms,). The concepts' terms come before the descriptors'.
+    # The first fields of `Term`, each of shape (terms,). The concepts' terms come before the descriptors'.
     concepts: Ints
     is_name: Ints
     capitals: Ints
@@ -92,9 +96,22 @@ class ConceptTerms(Stored):
             label_starts=np.cumsum([0, *map(len, labels)], dtype=np.int32),
         )
 
-    def term(self, row: int) -> Term:
-        """The term that `index` finds as this phrase."""
-        return Term(self.concepts.item(row), bool(self.is_name[row]), self.capitals.item(row))
+    @cached_property
+    def terms(self) -> Callable[[tuple[int, ...]], list[Term]]:
+        """The concepts' terms among the phrases that `index` finds at one place. Texts repeat them."""
+
+        def term(row: int) -> Term:
+            concept, is_name, capitals = (
+                self.concepts.item(row),
+                bool(self.is_name[row]),
+                self.capitals.item(row),
+            )
+            name = self.label(concept)[1]
+            return Term(concept, is_name, capitals, species_of(name), is_rna="RNA" in name)
+
+        return lru_cache(_MAX_CACHED)(
+            lambda rows: [term(row) for row in rows if self.concepts[row] != NO_CONCEPT]
+        )
 
     def allow_lower_case(self, rows: Ints) -> Mask:
         """Whether each row is a concept's term that needs no capital."""

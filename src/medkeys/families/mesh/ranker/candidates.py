@@ -25,9 +25,7 @@ from medkeys.families.ranking.trees import Features, Trees, select
 from medkeys.text.batch import Batch
 
 _NEIGHBOURS = 30
-_NOMINATING_NEIGHBOURS = 5  # the others only vote
 _LINEAR_SCORES = 100
-_LINEAR_CANDIDATES = 65
 _WEAK_CANDIDATES = 10
 _ERA_CANDIDATES = 15
 _RARE = 3  # training records
@@ -53,9 +51,15 @@ class CandidateGenerator(Stored):
     index: NeighbourIndex
     statistics: LabelStatistics
     weak: WeakStatistics | None = None  # None without unindexed records
+    # The defaults are those of format 1.
+    linear_candidates: int = 65
+    nominating_neighbours: int = 5  # the others only vote
 
     FILES = file_names(
-        "thesaurus", "tfidf", "weak", labels="indexing", index="neighbours", statistics="experience"
+        *("thesaurus", "tfidf", "weak", "linear_candidates", "nominating_neighbours"),
+        labels="indexing",
+        index="neighbours",
+        statistics="experience",
     )
 
     def generate(self, batch: Batch) -> HeadingCandidates:
@@ -66,8 +70,8 @@ class CandidateGenerator(Stored):
         best, scores = top_products(vectors, statistics.weights, _LINEAR_SCORES)
         neighbours = self.index.find(batch, vectors, _NEIGHBOURS)
         votes, voted = neighbours.votes(self.labels.headings)
-        owners, ranks = np.nonzero(best[:, :_LINEAR_CANDIDATES] >= 0)
-        is_near = votes.ranks < _NOMINATING_NEIGHBOURS
+        owners, ranks = np.nonzero(best[:, : self.linear_candidates] >= 0)
+        is_near = votes.ranks < self.nominating_neighbours
         sources = [
             (owners, best[owners, ranks]),
             (votes.owners[is_near], voted[is_near]),

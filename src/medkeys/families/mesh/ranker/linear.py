@@ -22,7 +22,7 @@ HardNegatives = Callable[[int, Ints], Ints]
 _RANDOM_NEGATIVES = 150
 _MAX_EPOCHS = 4
 _TOLERANCE = 0.03
-_MIN_WEIGHT = 0.07  # smaller ones are most of the weights, and hardly change a rank
+_MIN_WEIGHT = 0.04  # 0.07 saves a third of the weights, and costs 0.002 of F1
 _WEIGHTS_PER_ROOT = 100  # a label keeps this many, times the square root of its positives
 _LABELS_PER_TASK = 200
 
@@ -43,13 +43,12 @@ def fit_linear(
         scratch, is_free = np.zeros(terms, np.float32), np.zeros(records, bool)
         is_free[rows] = True
         fitted, generator = list[tuple[Ints, Floats]](), np.random.default_rng([seed, start])
-        all_drawn = generator.choice(rows, (_LABELS_PER_TASK, _RANDOM_NEGATIVES))
         for label in range(start, min(start + _LABELS_PER_TASK, labels.shape[1])):
             own = rows[positives.indices[positives.indptr[label] : positives.indptr[label + 1]]]
             if not len(own):
                 fitted.append((np.empty(0, np.int32), np.empty(0, np.float32)))
                 continue
-            drawn = all_drawn[label - start]
+            drawn = rows[generator.integers(len(rows), size=_RANDOM_NEGATIVES)]
             examples = distinct_rows(np.concatenate([own, hard_negatives(label, own), drawn]), is_free)
             solve(matrix, examples, len(own), cost, seed + label, scratch)
             columns = np.flatnonzero(np.abs(scratch) >= min_weight).astype(np.int32)

@@ -29,6 +29,7 @@ from medkeys.system.spool import Spool
 logger = logging.getLogger(__name__)
 
 _SHORTLIST_TREES = TreeSettings(trees=60, depth=6, learning_rate=0.15, column_share=0.6)
+_LINEAR_CANDIDATES, _NOMINATING_NEIGHBOURS = 45, 3
 _SMALL_TREE_RECORDS = 4_000  # enough for the trees that shortlist, and for those of qualifiers
 _WORDING_RECORDS = 30_000  # whose words and abbreviations the thesaurus learns, from each sample
 _MAX_UNINDEXED_RECORDS = 100_000
@@ -38,7 +39,7 @@ _NEGLIGIBLE_SHARE = 0.05  # of the records: too few to fit everything again for 
 class MeshRankerSettings(RankerSettings):
     """The rankers' settings, and those of the linear models."""
 
-    trees: int = Field(default=450, ge=1)
+    trees: int = Field(default=320, ge=1)
     folds: int = Field(default=6, ge=2)
     linear_cost: float = Field(default=1.0, gt=0)  # higher fits the training records more closely
 
@@ -126,7 +127,14 @@ class _Fitter:
             f"statistics-{name}", LabelStatistics, lambda: LabelStatistics.fit(training, rows, cost, seed)
         )
         return CandidateGenerator(
-            self.thesaurus, training.labels, training.tfidf, training.index, statistics, self.weak
+            thesaurus=self.thesaurus,
+            labels=training.labels,
+            tfidf=training.tfidf,
+            index=training.index,
+            statistics=statistics,
+            weak=self.weak,
+            linear_candidates=_LINEAR_CANDIDATES,
+            nominating_neighbours=_NOMINATING_NEIGHBOURS,
         )
 
     def qualifiers(self, name: str, rows: Ints) -> QualifierStatistics | None:
