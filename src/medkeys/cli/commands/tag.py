@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -124,6 +125,8 @@ def command(
     FILE is anything that `medkeys read` accepts, a folder, or - for standard input. Prints a table on a
     terminal, and JSON Lines in a pipe.
     """
+    # NumPy's threads would spin as it starts, and no product here is large enough for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     context = click.get_current_context()
     context.with_resource(rare_collections())
     context.call_on_close(gc.freeze)  # or else a last collection would search every module and model
