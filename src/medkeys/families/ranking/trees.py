@@ -23,8 +23,7 @@ from medkeys.families.ranking.sweep import SweepTables, sweep
 Features = dict[str, Array]
 Examples = tuple[Features, Mask]  # with each row's label
 
-_BINS, _MAX_LEAVES = 63, 128  # so that a byte can name a feature's bin, or a tree's node
-_ROWS_FOR_BINS = 50_000
+_BINS, _MAX_LEAVES = 127, 128  # so that a byte can name a feature's bin, or a tree's node
 _MIN_ROWS_TO_THIN, _MIN_CHANCE = 100_000, 0.2
 _TREES_BETWEEN_POINTS = 25  # of the training curve
 
@@ -170,7 +169,6 @@ def grow(
         "min_data_in_leaf": min(100, len(labels) // 50 + 1),
         "lambda_l2": 10,
         "max_bin": _BINS,
-        "bin_construct_sample_cnt": _ROWS_FOR_BINS,
         "use_missing": False,
         "deterministic": True,
         "force_col_wise": True,
