@@ -21,9 +21,8 @@ def expand_ranges(starts: Ints, lengths: Ints) -> tuple[Ints, Ints]:
         raise ValueError("Each range needs a start, and a length of at least 0.")
     total = lengths.sum(dtype=np.int64)
     positions, owners = np.empty(total, np.int64), np.zeros(total + 1, np.int64)
-    _fill_ranges(
-        of_one_type(starts), of_one_type(lengths), positions, owners, np.empty(len(starts), np.int64)
-    )
+    shifts = np.empty(len(starts), np.int64)
+    _fill_ranges(of_one_type(starts), of_one_type(lengths), positions, owners, shifts)
     return positions, owners[:-1]
 
 

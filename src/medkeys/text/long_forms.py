@@ -44,11 +44,8 @@ def with_long_forms(batch: Batch, definitions: Definitions) -> Batch:
     # Each old token gives way to a run of tokens: itself, a long form, or none.
     sources, counts, ends = np.arange(len(batch.ends)), np.ones_like(batch.ends), batch.ends.copy()
     counts[expand_ranges(first, stop - first)[0]] = 0
-    sources[first], counts[first], ends[first] = (
-        used.long_first,
-        used.long_stop - used.long_first,
-        ends[stop - 1],
-    )
+    sources[first], counts[first] = used.long_first, used.long_stop - used.long_first
+    ends[first] = ends[stop - 1]
     tokens, replaced = expand_ranges(sources, counts)
     arrays: dict[str, Any] = {name: getattr(batch, name)[tokens] for name in _OF_THE_WORD} | {
         "starts": batch.starts[replaced],
@@ -58,16 +55,11 @@ def with_long_forms(batch: Batch, definitions: Definitions) -> Batch:
     words = np.array([word for each in batch.documents for word in each.words], object)[tokens].tolist()
     bounds = np.searchsorted(replaced, np.r_[batch.offsets, len(ends)])
     title_lengths = np.searchsorted(replaced, batch.offsets + batch.title_lengths) - bounds[:-1]
-    return Batch(
-        [
-            replace(
-                document, words=words[own], title_length=title, **{name: arrays[name][own] for name in arrays}
-            )
-            for document, own, title in zip(
-                batch.documents, runs(bounds.tolist()), title_lengths.tolist(), strict=True
-            )
-        ]
-    )
+    documents = []
+    for document, own, in_title in zip(batch.documents, runs(bounds.tolist()), title_lengths, strict=True):
+        own_arrays = {name: array[own] for name, array in arrays.items()}
+        documents.append(replace(document, words=words[own], title_length=int(in_title), **own_arrays))
+    return Batch(documents)
 
 
 def _uses(batch: Batch, definitions: Definitions) -> tuple[Ints, Ints, Definitions]:

@@ -21,7 +21,7 @@ from medkeys.text.tokens import stable_hash
 # An index of a million records or more keeps this many of each one's heaviest terms: to compare it in full,
 # and to find it. Fewer records are told apart by fewer terms: ten thousand by about half as many.
 _TERMS_COMPARED, _TERMS_POSTED, _FULL_SIZE = 160, 50, 1_000_000
-_GROWTH = 0.13
+_GROWTH = 0.13  # the terms grow with this power of the records
 # A search reads a bounded number of postings, so it costs the same however many records there are.
 _POSTINGS_READ, _RECORDS_COMPARED = 40_000, 80
 _BLOCK = 2_000  # records

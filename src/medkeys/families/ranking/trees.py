@@ -24,7 +24,8 @@ Features = dict[str, Array]
 Examples = tuple[Features, Mask]  # with each row's label
 
 _BINS, _MAX_LEAVES = 127, 128  # so that a byte can name a feature's bin, or a tree's node
-_MIN_ROWS_TO_THIN, _MIN_CHANCE = 100_000, 0.2
+_MIN_ROWS_TO_THIN = 100_000
+_MIN_CHANCE = 0.2  # of an easy negative example, to stay
 _TREES_BETWEEN_POINTS = 25  # of the training curve
 
 

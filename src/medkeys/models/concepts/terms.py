@@ -99,19 +99,15 @@ class ConceptTerms(Stored):
     @cached_property
     def terms(self) -> Callable[[tuple[int, ...]], list[Term]]:
         """The concepts' terms among the phrases that `index` finds at one place. Texts repeat them."""
+        return lru_cache(_MAX_CACHED)(self._terms)
 
-        def term(row: int) -> Term:
-            concept, is_name, capitals = (
-                self.concepts.item(row),
-                bool(self.is_name[row]),
-                self.capitals.item(row),
-            )
-            name = self.label(concept)[1]
-            return Term(concept, is_name, capitals, species_of(name), is_rna="RNA" in name)
-
-        return lru_cache(_MAX_CACHED)(
-            lambda rows: [term(row) for row in rows if self.concepts[row] != NO_CONCEPT]
-        )
+    def _terms(self, rows: tuple[int, ...]) -> list[Term]:
+        terms = []
+        for row in rows:
+            if (concept := self.concepts.item(row)) != NO_CONCEPT:
+                name, is_name = self.label(concept)[1], bool(self.is_name[row])
+                terms.append(Term(concept, is_name, self.capitals.item(row), species_of(name), "RNA" in name))
+        return terms
 
     def allow_lower_case(self, rows: Ints) -> Mask:
         """Whether each row is a concept's term that needs no capital."""

@@ -150,7 +150,7 @@ class KeywordStatistics(Stored):
 
         def is_useful_context(columns: Floats) -> Mask:
             seen, chosen = columns
-            return np.asarray(seen + _RARE * chosen > _RARE_CONTEXT)
+            return np.asarray(seen + KEYWORD_WORTH / 2 * chosen > _RARE_CONTEXT)
 
         return replace(
             self,

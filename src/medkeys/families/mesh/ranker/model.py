@@ -27,7 +27,7 @@ from medkeys.text.wordings import WordingSource
 logger = logging.getLogger(__name__)
 
 _DETAIL_TREES = TreeSettings(trees=60, depth=6, learning_rate=0.15, column_share=0.5)
-_EASY_BELOW = 0.15
+_EASY_BELOW = 0.15  # see `TreeSettings`
 _TRUST_IN_SHORT_TEXT = 0.2  # of a heading that a text of a word or two does not name
 _MIN_SCORE_FOR_DETAIL = 0.1  # a less likely heading is given no qualifiers, and is not major
 # F1 peaks where the threshold is about half of it.

@@ -28,9 +28,8 @@ class TreeExamples:
     def add_headings(self, rows: Ints, candidates: HeadingCandidates, generator: CandidateGenerator) -> None:
         """Whether each candidate is right."""
         records, labels = rows[candidates.pairs.owners], candidates.pairs.labels
-        self.headings.append(
-            (select(candidates.features), has_entries(self.labels.headings, records, labels))
-        )
+        is_right = has_entries(self.labels.headings, records, labels)
+        self.headings.append((select(candidates.features), is_right))
         # A record whose year is hidden would teach the trees that new headings are refused.
         assert generator.statistics.eras
         too_early = is_too_early(self.labels.years[records], generator.statistics.eras.first_years[labels])
