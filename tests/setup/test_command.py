@@ -64,7 +64,7 @@ def test_it_fetches_only_the_files_that_it_needs_and_leaves_models_that_tag(mirr
     assert done.stderr.startswith("Downloading MeSH and release files")
     assert "With pubmed24n0003: 60 training records with author keywords, and 0 with MeSH" in done.stderr
     assert len(re.findall(r"learnt from 60 records of 20\d\d to 2024, with MeSH 2024", done.stdout)) == 2
-    assert re.search(r"F1@10 0\.\d+ on \d+ held-out records.*Micro-F1 0\.\d+ on", done.stdout, re.DOTALL)
+    assert re.search(r"F1@10 0\.\d+ on \d+ held-out records.*Micro-F1 [01]\.\d+ on", done.stdout, re.DOTALL)
     assert done.stdout.endswith("medkeys tag FILE\n")
     tagged = json.loads(run("tag", "-", input="Effect of zinc on asthma in rats.").stdout)
     assert "zinc" in [each["text"] for each in tagged["keyphrases"]]

@@ -75,9 +75,8 @@ def _longest_matches(terms: ConceptTerms, batch: Batch) -> list[list[_Match]]:
     first, stop, ends = first[starts], stop[starts], np.append(starts, len(rows))[1:]
     is_longest = np.diff(np.maximum.accumulate(stop), prepend=0) > 0
     # Most matches are words in lower case, whose terms are symbols or brands.
-    capitals = np.r_[
-        0, (batch.has(Shape.ACRONYM) | batch.has(Shape.CAPITALIZED) | batch.has(Shape.NUMBER)).cumsum()
-    ]
+    is_not_lower = batch.has(Shape.ACRONYM) | batch.has(Shape.CAPITALIZED) | batch.has(Shape.NUMBER)
+    capitals = np.r_[0, is_not_lower.cumsum()]
     takes_lower_case = np.r_[0, terms.allow_lower_case(rows).cumsum()]
     may_fit = (capitals[stop] > capitals[first]) | (takes_lower_case[ends] > takes_lower_case[starts])
     has_concept = terms.concepts[rows[starts]] != NO_CONCEPT
