@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from medkeys.formats.cleaning import whole_characters
 from medkeys.text.language import is_foreign_sentence, may_have_foreign_sentences
 from medkeys.text.stopwords import STOP_WORDS
 
@@ -108,9 +109,7 @@ def asides(abstract: str) -> tuple[Stretch, ...]:
 
 def _find_asides(abstract: str) -> Iterator[Stretch]:
     yield from _labels_and_back_matter(abstract)
-    lowered = (
-        abstract.lower().encode(errors="replace").decode()
-    )  # the search takes no half of a surrogate pair
+    lowered = whole_characters(abstract.lower())  # the search takes no half of a surrogate pair
     first_cues = dict[str, int]()
     for cue, place, _ in _CUE_SEARCH.find_matches_as_indexes(lowered, overlapping=True):
         first_cues.setdefault(_CUES[cue][1], place)

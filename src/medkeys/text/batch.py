@@ -1,7 +1,7 @@
 """Several documents' tokens end to end, so that one array operation serves them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from medkeys.text.tokens import Document, Gap, PhraseTokens, Shape, tokenize_phr
 _FIELDS = np.array(["abstract", "title"], object)
 _MAX_RECORDS = 256
 _MAX_CHARACTERS = 500_000
-_span = lru_cache(maxsize=2**16)(Span)  # offsets recur, and finding a span is thrice as fast as making one
 
 
 def in_batches(records: Iterable[Record]) -> Iterator[list[Record]]:
@@ -87,7 +86,7 @@ class Batch:
         """A function that gives the spans `low:high` of these runs of tokens. Most are never asked for."""
         fields = _FIELDS[self.in_title[first].astype(np.intp)].tolist()
         starts, ends = self.starts[first].tolist(), self.ends[stop - 1].tolist()
-        return lambda low, high: tuple(map(_span, fields[low:high], starts[low:high], ends[low:high]))
+        return lambda low, high: tuple(map(Span, fields[low:high], starts[low:high], ends[low:high]))
 
 
 def phrase_keys(phrases: Iterable[str]) -> Hashes:

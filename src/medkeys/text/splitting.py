@@ -33,7 +33,8 @@ class Strings(NamedTuple):
 
     def tolist(self) -> list[str]:
         """The long list."""
-        return list(np.array(self.table, object).take(self.places).tolist())
+        strings: list[str] = np.array(self.table, object).take(self.places).tolist()
+        return strings
 
     def replaced(self, changes: Mapping[int, str]) -> "Strings":
         """With other strings at some places of the long list."""
